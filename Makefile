@@ -11,7 +11,7 @@ MAKEFLAGS += --jobs=$(shell nproc) --no-print-directory
 endif
 MAKEFLAGS += --no-builtin-rules
 .DELETE_ON_ERROR:
-.PHONY: all run test suite bench certify sweep packages test-packages tools clean always
+.PHONY: all run test suite bench certify sweep packages tools clean always
 
 # Commands are shown in full with V=1.
 QUIET := $(if $(V),,@)
@@ -54,11 +54,15 @@ clean:
 
 # What the machine lacks
 
+# Servers that tests and benchmarks start: the machine's own, or else those that make unpacked.
+export PATH := $(PATH):/usr/sbin:$(CURDIR)/.programs
+
 packages:
 	@scripts/install-packages build
 
-test-packages: | packages
-	@scripts/install-packages test
+# test-packages, for example, gets the group `test`.
+%-packages: always | packages
+	@scripts/install-packages $*
 
 .toolkit/include/nvrtc.h: scripts/toolkit-requirements.txt | packages
 	@scripts/fetch-toolkit $< .toolkit
@@ -137,7 +141,7 @@ $(BUILD)/tests/e2e/cluster_test.run $(BUILD)/tests/e2e/valkey_test.run: | test-p
 $(RUNS): %.run: %
 	@scripts/run-test $< $(RUN_ARGS)
 
-bench: $(BUILD)/bench $(BUILD)/ptxd $(BUILD)/ptxc
+bench: $(BUILD)/bench $(BUILD)/ptxd $(BUILD)/ptxc | bench-packages
 	$< $(ARGS)
 
 certify: $(BUILD)/certify
@@ -146,5 +150,5 @@ certify: $(BUILD)/certify
 sweep: $(BUILD)/sweep
 	$< $(ARGS)
 
-include scripts/gpu.mk scripts/install.mk scripts/lint.mk scripts/web.mk
+include $(sort $(wildcard scripts/*.mk))
 -include $(patsubst %.c,$(BUILD)/%.d,$(SOURCES))

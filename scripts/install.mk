@@ -15,8 +15,7 @@ uninstall:
 	cd '$(DESTDIR)$(HOME_OF_INSTALLED)' && rm -rf bin/ptxd bin/ptxc lib/ptxd share/doc/ptxd \
 	    lib/systemd/system/ptxd.service share/man/man1/ptxc.1
 
-deb:
-	@scripts/install-packages deb
+deb: | deb-packages
 	@rm -rf $(BUILD)/deb
 	@$(MAKE) install PREFIX=/usr DESTDIR=$(abspath $(BUILD))/deb
 	$(QUIET)scripts/make-deb $(BUILD)/deb $(VERSION) $(BUILD)

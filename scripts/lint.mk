@@ -1,19 +1,16 @@
 # `make lint` and `make format`. A file that passed leaves a stamp, so a rerun checks only changes.
 
-.PHONY: lint lint-files format lint-packages
+.PHONY: lint lint-files format
 
 LINT := $(BUILD)/lint
 C_FILES := $(filter-out $(SHIMS),$(SOURCES) $(shell find $(wildcard client core protocol server tests) -name '*.h'))
-SHELL_SCRIPTS := .ci/run $(shell grep -l '^\#!/bin/sh' scripts/* deploy/debian/* tests/install/*)
+SHELL_SCRIPTS := .ci/run $(shell grep -rlI '^\#!/bin/sh' scripts deploy tests)
 STAMPS := $(C_FILES:%=$(LINT)/%.style) $(SOURCES:%=$(LINT)/%.tidy) $(SHELL_SCRIPTS:%=$(LINT)/%.shell)
 
 lint:
 	@$(MAKE) --keep-going --output-sync lint-files
 
 lint-files: $(call only,$(STAMPS))
-
-lint-packages: | packages
-	@scripts/install-packages lint
 
 $(LINT)/%.style: % .clang-format scripts/check-layers | lint-packages
 	$(QUIET)clang-format --dry-run --Werror $<

@@ -5,8 +5,7 @@
 
 WEB_PYTHON := $(BUILD)/venv/bin/python
 
-$(BUILD)/venv/installed: tests/web/requirements.txt
-	@scripts/install-packages web
+$(BUILD)/venv/installed: tests/web/requirements.txt | web-packages
 	python3 -m venv $(@D)
 	$(WEB_PYTHON) -m pip install --quiet --requirement $<
 	@touch $@
@@ -14,6 +13,5 @@ $(BUILD)/venv/installed: tests/web/requirements.txt
 openapi-check: $(BUILD)/ptxd $(BUILD)/venv/installed
 	$(WEB_PYTHON) -B tests/web/openapi_check.py $(ARGS)
 
-playground-check: $(BUILD)/ptxd $(BUILD)/venv/installed
-	@scripts/install-packages browser
+playground-check: $(BUILD)/ptxd $(BUILD)/venv/installed | browser-packages
 	SCREENSHOTS=$(BUILD)/screenshots $(WEB_PYTHON) -B tests/web/playground_check.py $(ARGS)
