@@ -154,7 +154,7 @@ static json_t *parse_file(struct job *job) {
     if (!job->status && !json_is_object(tree))
         job_fail(job, STATUS_KERNEL, (struct location){.document = job->input}, "bad-request",
                  first ? "a request is one JSON object" : "the file is empty");
-    return job->status ? NULL : tree;
+    return job->status ? NULL : arena_keep_json(job->arena, json_deep_copy(tree));
 }
 
 static json_t *wrap_file(struct job *job) {
