@@ -2,10 +2,8 @@
  * `-cubin`, so it gets `-c`, which costs the same once it is a hit. */
 #include "tests/bench/clients.h"
 
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/wait.h>
 
 #include "core/base/text.h"
 #include "tests/support/process.h"
@@ -20,25 +18,7 @@ static const char *folder;
 static double time_process(const struct side *side, int variant) {
     const char *source = read_file("tests/bench/sources/saxpy.cu");
     write_file(folder, "k.cu", text_replace(scratch(), source, "VARIANT", format("%d", variant)));
-    size_t count = json_array_size(side->request);
-    const char **words = ARENA_ARRAY(scratch(), const char *, count + 2);
-    words[0] = side->path;
-    for (size_t i = 0; i < count; i++)
-        words[i + 1] = json_string_value(json_array_get(side->request, i));
-    /* Not process_start(): its fork() would add the time to copy this large process. */
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addchdir_np(&actions, folder);
-    double started_ms = clock_ms();
-    pid_t pid;
-    int status;
-    assert_int_equal(posix_spawnp(&pid, words[0], &actions, NULL, (char *const *)words, environ),
-                     0);
-    assert_int_equal(waitpid(pid, &status, 0), pid);
-    double ms = clock_ms() - started_ms;
-    assert_int_equal(status, 0);
-    posix_spawn_file_actions_destroy(&actions);
-    return ms;
+    return measure_process(folder, side->path, side->request);
 }
 
 static double sample_new(const struct side *side, int round) {

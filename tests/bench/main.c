@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "tests/bench/clients.h"
+#include "tests/bench/features.h"
 #include "tests/bench/findings.h"
 #include "tests/bench/gpus.h"
 #include "tests/bench/routes.h"
@@ -97,6 +98,7 @@ int main(int argc, char **argv) {
     measure_simulator(daemon);
     compare_routes(daemon);
     compare_clients(daemon);
+    measure_features(daemon);
     daemon_stop(daemon);
     measure_gpu_pool();
     return 0;

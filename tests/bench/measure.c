@@ -1,10 +1,13 @@
 /* The two sides take turns, so that whatever else the machine is doing slows both alike. */
 #include "tests/bench/measure.h"
 
+#include <fcntl.h>
 #include <nvrtc.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 
 #include "core/base/text.h"
 
@@ -50,6 +53,28 @@ struct side over_http(const struct daemon *daemon, const char *path, json_t *req
 
 struct side in_process(json_t *request) {
     return (struct side){sample_nvrtc, .request = request};
+}
+
+/* Not process_start(): its fork() would add the time to copy this large process. */
+double measure_process(const char *folder, const char *program, json_t *arguments) {
+    size_t count = json_array_size(arguments);
+    const char **words = ARENA_ARRAY(scratch(), const char *, count + 2);
+    words[0] = program;
+    for (size_t i = 0; i < count; i++)
+        words[i + 1] = json_string_value(json_array_get(arguments, i));
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addchdir_np(&actions, folder);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    double started_ms = clock_ms();
+    pid_t pid;
+    int status;
+    assert_int_equal(posix_spawnp(&pid, program, &actions, NULL, (char *const *)words, environ), 0);
+    assert_int_equal(waitpid(pid, &status, 0), pid);
+    double ms = clock_ms() - started_ms;
+    assert_int_equal(status, 0);
+    posix_spawn_file_actions_destroy(&actions);
+    return ms;
 }
 
 static int by_value(const void *a, const void *b) {

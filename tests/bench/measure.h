@@ -21,6 +21,9 @@ struct side over_http(const struct daemon *daemon, const char *path, json_t *req
 /* The baseline: the request's `cuda` for its `target`, by warm NVRTC in this process. */
 struct side in_process(json_t *request);
 
+/* The milliseconds from a program's start in `folder` to its end. It must succeed. */
+double measure_process(const char *folder, const char *program, json_t *arguments);
+
 struct row {
     const char *name;
     const char *goal;
