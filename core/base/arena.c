@@ -18,6 +18,7 @@ enum { SPARE_BYTES = 0 };
 
 struct chunk {
     struct chunk *next;
+    size_t size;
     max_align_t bytes[];
 };
 
@@ -29,31 +30,64 @@ struct cleanup {
 
 struct arena {
     struct chunk *chunks;
+    struct chunk *current; /* the one that small objects come from */
     char *free_at;
     size_t free_bytes;
-    size_t budget_bytes;
     struct cleanup *cleanups;
+    struct arena *root; /* itself, unless it is scratch; only the root has the next two */
+    size_t budget_bytes;
     jmp_buf *escape;
 };
 
 struct arena *arena_new(size_t budget_bytes) {
     struct arena *arena = calloc(1, sizeof *arena);
     if (arena)
-        arena->budget_bytes = budget_bytes;
+        *arena = (struct arena){.root = arena, .budget_bytes = budget_bytes};
     return arena;
 }
 
-void arena_free(struct arena *arena) {
-    if (!arena)
-        return;
-    for (struct cleanup *cleanup = arena->cleanups; cleanup; cleanup = cleanup->next)
-        cleanup->release(cleanup->resource);
-    while (arena->chunks) {
-        struct chunk *next = arena->chunks->next;
-        free(arena->chunks);
-        arena->chunks = next;
+static void release_all_but(struct arena *arena, struct chunk *kept) {
+    for (; arena->cleanups; arena->cleanups = arena->cleanups->next)
+        arena->cleanups->release(arena->cleanups->resource);
+    for (struct chunk *chunk = arena->chunks, *next; chunk; chunk = next) {
+        next = chunk->next;
+        if (chunk != kept) {
+            arena->root->budget_bytes += chunk->size;
+            free(chunk);
+        }
     }
+    arena->chunks = kept;
+}
+
+void arena_free(struct arena *arena) {
+    if (arena)
+        release_all_but(arena, NULL);
     free(arena);
+}
+
+static void release_scratch(void *scratch) {
+    release_all_but(scratch, NULL);
+}
+
+struct arena *arena_scratch(struct arena *parent) {
+    struct arena *scratch = ARENA_NEW(parent, struct arena);
+    scratch->root = parent->root;
+    arena_defer(parent, release_scratch, scratch);
+    return scratch;
+}
+
+void arena_clear(struct arena *scratch) {
+    struct chunk *kept = scratch->current;
+    release_all_but(scratch, kept);
+    if (!kept)
+        return;
+    size_t used = kept->size - scratch->free_bytes;
+    ASAN_UNPOISON_MEMORY_REGION(kept->bytes, used);
+    memset(kept->bytes, 0, used);
+    ASAN_POISON_MEMORY_REGION(kept->bytes, used);
+    kept->next = NULL;
+    scratch->free_at = (char *)kept->bytes;
+    scratch->free_bytes = kept->size;
 }
 
 bool arena_try(struct arena *arena, void (*work)(void *context), void *context) {
@@ -69,18 +103,20 @@ bool arena_try(struct arena *arena, void (*work)(void *context), void *context) 
     return true;
 }
 
-static _Noreturn void run_out(struct arena *arena) {
-    if (!arena->escape)
+_Noreturn void arena_run_out(struct arena *arena) {
+    if (!arena->root->escape)
         abort();
-    longjmp(*arena->escape, 1);
+    longjmp(*arena->root->escape, 1);
 }
 
 /* Zeroed. Doing that for a chunk at a time is far cheaper than for each small object. */
 static char *add_chunk(struct arena *arena, size_t size) {
-    struct chunk *chunk = size <= arena->budget_bytes ? calloc(1, sizeof *chunk + size) : NULL;
+    struct chunk *chunk =
+        size <= arena->root->budget_bytes ? calloc(1, sizeof *chunk + size) : NULL;
     if (!chunk)
         return NULL;
-    arena->budget_bytes -= size;
+    arena->root->budget_bytes -= size;
+    chunk->size = size;
     chunk->next = arena->chunks;
     arena->chunks = chunk;
     ASAN_POISON_MEMORY_REGION(chunk->bytes, size);
@@ -93,6 +129,7 @@ static char *carve_anew(struct arena *arena, size_t padded) {
         return add_chunk(arena, padded);
     char *fresh = add_chunk(arena, CHUNK_BYTES);
     if (fresh) {
+        arena->current = arena->chunks;
         arena->free_at = fresh + padded;
         arena->free_bytes = CHUNK_BYTES - padded;
     }
@@ -119,7 +156,7 @@ static inline void *alloc_or_null(struct arena *arena, size_t count, size_t size
 void *arena_alloc(struct arena *arena, size_t count, size_t size) {
     void *bytes = alloc_or_null(arena, count, size);
     if (!bytes)
-        run_out(arena);
+        arena_run_out(arena);
     return bytes;
 }
 
@@ -127,7 +164,7 @@ void arena_defer(struct arena *arena, void (*release)(void *resource), void *res
     struct cleanup *cleanup = alloc_or_null(arena, 1, sizeof *cleanup);
     if (!cleanup) {
         release(resource);
-        run_out(arena);
+        arena_run_out(arena);
     }
     *cleanup = (struct cleanup){arena->cleanups, release, resource};
     arena->cleanups = cleanup;
@@ -150,7 +187,7 @@ char *arena_vprintf(struct arena *arena, const char *format, va_list args) {
     int length = vsnprintf(small, sizeof small, format, again);
     va_end(again);
     if (length < 0)
-        run_out(arena);
+        arena_run_out(arena);
     size_t size = (size_t)length + 1;
     if (size <= sizeof small)
         return arena_copy(arena, small, size);

@@ -18,8 +18,16 @@ struct arena;
 struct arena *arena_new(size_t budget_bytes);
 void arena_free(struct arena *arena);
 
+/* An arena for what is soon thrown away, which keeps a long job inside the processor's caches. It
+ * draws on its parent's budget, runs out as its parent does, and is freed with it. */
+struct arena *arena_scratch(struct arena *parent);
+void arena_clear(struct arena *scratch);
+
 /* Runs work(context); false if the arena ran out on the way. Running out elsewhere aborts. */
 bool arena_try(struct arena *arena, void (*work)(void *context), void *context);
+
+/* For an allocation that failed elsewhere, as in a library: leaves as if the arena had run out. */
+_Noreturn void arena_run_out(struct arena *arena);
 
 /* arena_free() calls release(resource), latest first. If this call runs out, it releases at once.
  */

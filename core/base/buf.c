@@ -7,7 +7,7 @@
 static void reserve(struct buf *buf, size_t more) {
     if (more < buf->capacity - buf->length)
         return;
-    size_t capacity = buf->length + more + buf->capacity + 64;
+    size_t capacity = buf->length + more + buf->capacity + 32;
     char *moved = arena_alloc(buf->arena, capacity, 1);
     if (buf->length)
         memcpy(moved, buf->bytes, buf->length);
@@ -32,13 +32,16 @@ void buf_puts(struct buf *buf, const char *text) {
 }
 
 void buf_putc(struct buf *buf, char c) {
-    buf_append(buf, &c, 1);
+    *buf_extend(buf, 1) = c;
 }
 
 void buf_put_number(struct buf *buf, unsigned long long number) {
-    if (number >= 10)
-        buf_put_number(buf, number / 10);
-    buf_putc(buf, (char)('0' + number % 10));
+    char digits[20];
+    size_t first = sizeof digits;
+    do
+        digits[--first] = (char)('0' + number % 10);
+    while (number /= 10);
+    buf_append(buf, digits + first, sizeof digits - first);
 }
 
 void buf_printf(struct buf *buf, const char *format, ...) {

@@ -46,8 +46,8 @@ bool text_is_among(const char *word, size_t length, const char *words) {
     return false;
 }
 
-/* The bytes of the character at `text`, or 0 if they are not well-formed (RFC 3629, section 4). */
-static size_t character_length(const unsigned char *text) {
+size_t text_character_length(const char *character) {
+    const unsigned char *text = (const unsigned char *)character;
     if (text[0] < 0x80)
         return 1;
     unsigned lowest = text[0] == 0xe0 ? 0xa0 : text[0] == 0xf0 ? 0x90 : 0x80;
@@ -65,7 +65,7 @@ static size_t character_length(const unsigned char *text) {
 const char *text_presentable(struct arena *arena, const char *text, size_t most) {
     struct buf out = {.arena = arena};
     while (*text && out.length < most) {
-        size_t length = character_length((const unsigned char *)text);
+        size_t length = text_character_length(text);
         buf_append(&out, length ? text : "?", length ? length : 1);
         text += length ? length : 1;
     }

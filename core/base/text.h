@@ -44,5 +44,8 @@ const char *text_replace(struct arena *arena, const char *text, const char *old,
 /* Whether `word` is in `words`, which are separated by spaces. */
 bool text_is_among(const char *word, size_t length, const char *words);
 
+/* The bytes of the character, or 0 if they are not well-formed (RFC 3629, section 4). */
+size_t text_character_length(const char *character);
+
 /* Valid UTF-8 of about `most` bytes at most: a bad byte becomes "?", and what is cut "...". */
 const char *text_presentable(struct arena *arena, const char *text, size_t most);
