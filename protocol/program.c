@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/base/clock.h"
+#include "core/base/text.h"
 #include "core/check/check.h"
 #include "core/cuda/render.h"
 #include "core/findings/triage.h"
@@ -23,8 +24,9 @@ static ast_module read_module(const struct program_request *request, struct diag
 static string_vec macro_names(struct arena *arena, const string_vec *options) {
     string_vec names = {0};
     VEC_EACH (option, options) {
-        if (strncmp(*option, "-D", 2) == 0)
-            VEC_PUSH(arena, &names, arena_strndup(arena, *option + 2, strcspn(*option + 2, "=(")));
+        const char *macro = text_after(*option, "--define-macro=");
+        if (macro)
+            VEC_PUSH(arena, &names, arena_strndup(arena, macro, strcspn(macro, "=(")));
     }
     return names;
 }

@@ -72,6 +72,12 @@ static void macros_reach_the_prelude_and_nothing_else(void **state) {
         ", 321;");
 }
 
+static void macros_leave_a_kernel_without_a_prelude_alone(void **state) {
+    const char *script = "kernel k(out: int32[1]) { var y: int32 = 21\n"
+                         "if y { var z: int32 = 100; out[0] = y + z } }";
+    assert_contains(ptx_of(state, script, "{'options': ['-Dz=y']}"), ", 121;");
+}
+
 static void compiler_messages_land_in_the_request(void **state) {
     json_t *error =
         assert_rejected(compile(*state, json("{'target': 'sm_90', 'kernel': {'name': 'k', "
@@ -147,6 +153,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_identifier_names_a_kernel_and_a_variable),
         cmocka_unit_test(macros_reach_the_prelude_and_nothing_else),
+        cmocka_unit_test(macros_leave_a_kernel_without_a_prelude_alone),
         cmocka_unit_test(compiler_messages_land_in_the_request),
         cmocka_unit_test(launch_bounds_reach_the_ptx),
         cmocka_unit_test(static_shared_memory_fills_48_kib),
