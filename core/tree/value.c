@@ -22,7 +22,21 @@ static int bias(struct format format) {
     return (1 << (format.exponent - 1)) - 1;
 }
 
+union single {
+    float real;
+    uint32_t bits;
+};
+
+union dual {
+    double real;
+    uint64_t bits;
+};
+
 struct value value_from_real(enum dtype type, double real) {
+    if (type == DTYPE_FLOAT32 && !isnan(real))
+        return (struct value){type, (union single){(float)real}.bits};
+    if (type == DTYPE_FLOAT64 && !isnan(real))
+        return (struct value){type, (union dual){real}.bits};
     struct format format = format_of(type);
     wide infinity = (((wide)1 << format.exponent) - 1) << format.fraction;
     wide sign = (wide)(signbit(real) != 0) << (format.exponent + format.fraction);
@@ -38,6 +52,10 @@ struct value value_from_real(enum dtype type, double real) {
 }
 
 double value_real(struct value value) {
+    if (value.type == DTYPE_FLOAT32)
+        return (union single){.bits = (uint32_t)value.bits}.real;
+    if (value.type == DTYPE_FLOAT64)
+        return (union dual){.bits = (uint64_t)value.bits}.real;
     struct format format = format_of(value.type);
     wide one = (wide)1 << format.fraction;
     wide fraction = value.bits & (one - 1);
@@ -219,17 +237,25 @@ static const char *integer_text(struct arena *arena, struct value value) {
     return arena_strndup(arena, start, (size_t)(digits + sizeof digits - start));
 }
 
+enum { FLOAT_TEXT_BYTES = 32 };
+
+static bool reads_back(char text[static FLOAT_TEXT_BYTES], int digits, struct value value) {
+    double real = value_real(value);
+    (void)snprintf(text, FLOAT_TEXT_BYTES, "%.*g", digits, real);
+    return (value.type == DTYPE_FLOAT64 ? strtod(text, NULL) : strtof(text, NULL)) == real;
+}
+
 const char *value_text(struct arena *arena, struct value value) {
     if (!dtype_is_float(value.type))
         return integer_text(arena, value);
     double real = value_real(value);
     if (real == floor(real) && fabs(real) < 1e9)
         return arena_printf(arena, "%.1f", real);
-    char text[32];
-    for (int digits = 1; digits <= DBL_DECIMAL_DIG; digits++) {
-        (void)snprintf(text, sizeof text, "%.*g", digits, real);
-        if ((value.type == DTYPE_FLOAT64 ? strtod(text, NULL) : strtof(text, NULL)) == real)
-            break;
-    }
+    char text[FLOAT_TEXT_BYTES];
+    /* If the digits that the type always keeps are too few, so is any smaller number of them. */
+    int kept = value.type == DTYPE_FLOAT64 ? DBL_DIG : FLT_DIG;
+    int digits = reads_back(text, kept, value) ? 1 : kept + 1;
+    while (!reads_back(text, digits, value) && digits < DBL_DECIMAL_DIG)
+        digits++;
     return arena_printf(arena, strpbrk(text, ".en") ? "%s" : "%s.0", text);
 }
