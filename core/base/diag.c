@@ -1,6 +1,11 @@
 #include "core/base/diag.h"
 
+#include <stdio.h>
+
 #include "core/base/limits.h"
+#include "core/base/text.h"
+
+enum { LONGEST_SENTENCE = 4000 };
 
 struct diags *diags_new(struct arena *arena) {
     struct diags *diags = ARENA_NEW(arena, struct diags);
@@ -30,6 +35,14 @@ struct diag *diag_add(struct diags *diags, struct diag diag) {
     return count_and_drop(diags, diag.severity) ? NULL : keep(diags, &diag);
 }
 
+/* What a message quotes of the request can be megabytes long. */
+PRINTF_LIKE(2, 0)
+static const char *sentence(struct diags *diags, const char *format, va_list args) {
+    char text[LONGEST_SENTENCE + 8]; /* past the cut, room for a whole character and one more */
+    (void)vsnprintf(text, sizeof text, format, args);
+    return text_presentable(diags->arena, text, LONGEST_SENTENCE);
+}
+
 PRINTF_LIKE(5, 0)
 static struct diag *report(struct diags *diags, enum severity severity, enum diag_code code,
                            struct place place, const char *format, va_list args) {
@@ -37,7 +50,7 @@ static struct diag *report(struct diags *diags, enum severity severity, enum dia
         return NULL;
     return keep(diags, &(struct diag){.severity = severity,
                                       .code = code,
-                                      .message = arena_vprintf(diags->arena, format, args),
+                                      .message = sentence(diags, format, args),
                                       .pointer = path_pointer(diags->arena, place.path),
                                       .line = place.line,
                                       .column = place.column});
@@ -66,7 +79,7 @@ void diag_help(struct diags *diags, struct diag *diag, const char *format, ...) 
         return;
     va_list args;
     va_start(args, format);
-    diag->help = arena_vprintf(diags->arena, format, args);
+    diag->help = sentence(diags, format, args);
     va_end(args);
 }
 

@@ -34,7 +34,7 @@ static unsigned check_align(struct checker *checker, struct ast_expr *ast, enum 
 static void check_shape(struct checker *checker, const ast_exprs *shape, struct symbol *buffer) {
     if (shape->count > LIMIT_RANK) {
         diag_error(checker->diags, DIAG_TOO_COMPLEX, shape->place,
-                   "a buffer may have %d dimensions", LIMIT_RANK);
+                   "a buffer may have %d dimensions (limit `rank`)", LIMIT_RANK);
         buffer->type = DTYPE_ERROR;
         return;
     }

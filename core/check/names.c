@@ -6,12 +6,15 @@
 #include "core/check/checker.h"
 #include "core/syntax/lexer.h"
 
+/* How many of the latest declarations a misspelt name is compared with. */
+enum { MOST_CANDIDATES = 1000 };
+
 bool check_name(struct checker *checker, struct ast_text name) {
     if (!name.text)
         return false;
     if (strlen(name.text) > LIMIT_NAME_LENGTH)
-        diag_error(checker->diags, DIAG_TOO_COMPLEX, name.place, "a name may have %d characters",
-                   LIMIT_NAME_LENGTH);
+        diag_error(checker->diags, DIAG_TOO_COMPLEX, name.place,
+                   "a name may have %d characters (limit `name_length`)", LIMIT_NAME_LENGTH);
     else if (strcmp(name.text, "_") == 0)
         diag_error(checker->diags, DIAG_SYNTAX, name.place,
                    "`_` is an instruction's sink, not a name");
@@ -59,7 +62,8 @@ static void report_unknown(struct checker *checker, const char *name, struct pla
     if (!diag)
         return;
     struct suggestion closest = {.wanted = name};
-    for (size_t i = checker->bindings.count; i-- > 0;)
+    size_t count = checker->bindings.count;
+    for (size_t i = count; i-- > 0 && count - i <= MOST_CANDIDATES;)
         suggestion_offer(&closest, checker->bindings.items[i].symbol->name);
     suggestion_offer(&closest, "true");
     suggestion_offer(&closest, "false");

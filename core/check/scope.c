@@ -144,7 +144,8 @@ static bool check_view_depth(struct checker *checker, const struct region *regio
         depth++;
     if (depth > LIMIT_STATEMENT_DEPTH)
         diag_error(checker->diags, DIAG_TOO_COMPLEX, region->place,
-                   "views of views may be nested %d deep", LIMIT_STATEMENT_DEPTH);
+                   "views of views may be nested %d deep (limit `statement_depth`)",
+                   LIMIT_STATEMENT_DEPTH);
     return depth <= LIMIT_STATEMENT_DEPTH;
 }
 

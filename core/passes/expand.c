@@ -1,28 +1,54 @@
 /* Expands statements, and keeps expansion within its budget. */
+#include <string.h>
+
 #include "core/base/limits.h"
 #include "core/passes/expander.h"
 
 /* CUDA C++ Programming Guide, "Technical Specifications" */
 enum { MOST_LOCAL_BYTES = 512 * 1024 };
 
-bool expand_spend(struct expander *expander, size_t *budget, struct place place) {
+/* Text is copied into the source wherever it is used, so it counts as operations too. */
+enum { CHARACTERS_PER_OPERATION = 32 };
+
+static bool spend(struct expander *expander, size_t *budget, size_t cost, struct place place) {
     if (expander->budget->exhausted)
         return false;
-    if (*budget) {
-        --*budget;
+    if (*budget >= cost) {
+        *budget -= cost;
         return true;
     }
     const struct stmt *loop = expander->outermost_unrolled;
     bool statements = budget == &expander->budget->statements;
-    struct diag *diag =
-        diag_error(expander->diags, DIAG_TOO_COMPLEX, loop ? loop->place : place,
-                   "once unrolled, a request may have %d %s",
-                   statements ? LIMIT_UNROLLED_STATEMENTS : LIMIT_UNROLLED_OPERATIONS,
-                   statements ? "statements" : "operations");
+    const char *things = statements ? "statements" : "operations";
+    struct diag *diag = diag_error(
+        expander->diags, DIAG_TOO_COMPLEX, loop ? loop->place : place,
+        "once unrolled, a request may have %d %s (limit `unrolled_%s`)",
+        statements ? LIMIT_UNROLLED_STATEMENTS : LIMIT_UNROLLED_OPERATIONS, things, things);
     if (loop)
         diag_help(expander->diags, diag, "leave this loop, or one inside it, rolled");
     expander->budget->exhausted = true;
     return false;
+}
+
+static size_t cost_of_text(const char *text) {
+    return text ? strlen(text) / CHARACTERS_PER_OPERATION : 0;
+}
+
+static size_t cost_of_name(const struct symbol *symbol) {
+    return symbol ? cost_of_text(symbol->name) : 0;
+}
+
+bool expand_afford(struct expander *expander, const struct expr *expr) {
+    return spend(expander, &expander->budget->operations, 1 + cost_of_name(expr->symbol),
+                 expr->place);
+}
+
+static bool afford_statement(struct expander *expander, const struct stmt *stmt) {
+    size_t operations = cost_of_text(stmt->text) + cost_of_name(stmt->symbol);
+    VEC_EACH (string, &stmt->strings)
+        operations += cost_of_text(*string);
+    return spend(expander, &expander->budget->statements, 1, stmt->place) &&
+           spend(expander, &expander->budget->operations, operations, stmt->place);
 }
 
 /* A new symbol like `old`, which stands for it from here on. */
@@ -195,8 +221,7 @@ static bool expand_statement(struct expander *expander, const struct stmt *stmt,
 
 bool expand_block(struct expander *expander, const block *body, block *out) {
     VEC_EACH (stmt, body) {
-        if (!expand_spend(expander, &expander->budget->statements, (*stmt)->place) ||
-            !expand_statement(expander, *stmt, out))
+        if (!afford_statement(expander, *stmt) || !expand_statement(expander, *stmt, out))
             return false;
     }
     return true;

@@ -102,7 +102,7 @@ static struct expr *decided_by(struct expander *expander, const struct expr *exp
 }
 
 struct expr *expand_expr(struct expander *expander, struct expr *expr) {
-    if (!expand_spend(expander, &expander->budget->operations, expr->place))
+    if (!expand_afford(expander, expr))
         return expr_error(expander->arena, expr->place);
     if (expr->op == OP_LOAD || expr->op == OP_ADDRESS)
         return expand_access(expander, expr);

@@ -26,7 +26,9 @@ struct expander {
 
 /* False once control cannot reach the end of `out`, or the budget is spent. */
 bool expand_block(struct expander *expander, const block *body, block *out);
-bool expand_spend(struct expander *expander, size_t *budget, struct place place);
+
+/* Charges one node to the budget; false once that is spent. */
+bool expand_afford(struct expander *expander, const struct expr *expr);
 
 /* Makes `symbol` stand for a value that is expanded already, with a let if one is needed. */
 void expand_bind(struct expander *expander, struct symbol *symbol, struct expr *value, block *out,

@@ -310,6 +310,19 @@ static void limits_hold_on_both_sides(void **state) {
     assert_only(&deep, "parentheses", "too-complex", NULL);
 }
 
+static void long_text_counts_where_it_is_copied(void **state) {
+    struct prepared copied =
+        prepare_body(*state, arena_printf(*state, "for i in range(5000) unroll { print \"%s\" }",
+                                          repeated(*state, "x", "", "", 100000)));
+    assert_only(&copied, "copies of a long text", "too-complex", NULL);
+}
+
+static void a_message_quotes_only_so_much(void **state) {
+    struct prepared refused = prepare_body(
+        *state, arena_printf(*state, "B[0] = %s", repeated(*state, "1", "", "", 100000)));
+    assert_in_range(strlen(refused.diags->list.items[0]->message), 100, 5000);
+}
+
 static void prepare_in(void *arena) {
     program_prepare(&(struct program_request){.script =
                                                   "kernel k(A: int32[64, 64]) { for i in range(64) "
@@ -340,6 +353,8 @@ int main(void) {
         ARENA_TEST(json_faults_point_at_their_field),
         ARENA_TEST(every_stage_adds_its_faults_to_one_answer),
         ARENA_TEST(limits_hold_on_both_sides),
+        ARENA_TEST(long_text_counts_where_it_is_copied),
+        ARENA_TEST(a_message_quotes_only_so_much),
         cmocka_unit_test(running_out_of_memory_is_never_a_crash),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
