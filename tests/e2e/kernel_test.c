@@ -74,8 +74,8 @@ static void macros_reach_the_prelude_and_nothing_else(void **state) {
 
 static void macros_leave_a_kernel_without_a_prelude_alone(void **state) {
     const char *script = "kernel k(out: int32[1]) { var y: int32 = 21\n"
-                         "if y { var z: int32 = 100; out[0] = y + z } }";
-    assert_contains(ptx_of(state, script, "{'options': ['-Dz=y']}"), ", 121;");
+                         "if y { var other: int32 = 100; out[0] = y + other } }";
+    assert_contains(ptx_of(state, script, "{'options': ['-Dother=y']}"), ", 121;");
 }
 
 static void compiler_messages_land_in_the_request(void **state) {
