@@ -1,7 +1,4 @@
 /* Declarations of registers, parameters and variables, with their initial values. */
-#include <string.h>
-
-#include "core/base/buf.h"
 #include "core/isa/notation.h"
 #include "core/ptx/parser.h"
 
@@ -144,8 +141,7 @@ static uint64_t parse_extents(struct parser *parser, struct ptx_variable *variab
 
 /* A definition takes the place of an earlier `.extern`, to which initial values may point. */
 static struct ptx_variable *add_variable(struct parser *parser, struct ptx_variable variable) {
-    struct ptx_operand earlier =
-        names_find(parser, (struct word){variable.name, strlen(variable.name)});
+    struct ptx_operand earlier = names_find(parser, word_of(variable.name));
     if (parser->function || earlier.kind != PTX_VARIABLE)
         return ptx_add_variable(parser->module, variable);
     variable.id = earlier.variable->id;
@@ -190,8 +186,7 @@ static void parse_declarator(struct parser *parser, struct declaration declarati
     }
     names_bind_registers(parser, common->name, count, common->type, declaration.lanes);
     if (params)
-        VEC_PUSH(parser->arena, params,
-                 names_find(parser, (struct word){common->name, strlen(common->name)}));
+        VEC_PUSH(parser->arena, params, names_find(parser, word_of(common->name)));
 }
 
 static bool parse_space(struct parser *parser, enum isa_space *space) {

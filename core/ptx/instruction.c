@@ -1,7 +1,4 @@
 /* Labels, instructions and their operands. */
-#include <string.h>
-
-#include "core/base/buf.h"
 #include "core/ptx/parser.h"
 
 static struct ptx_operand parse_operand(struct parser *parser);
@@ -175,11 +172,12 @@ static struct ptx_opcode *parse_opcode(struct parser *parser, struct word text) 
     }
     if (*parser->at != '.')
         return ptx_opcode(parser->module, text.text, text.length);
-    struct buf joined = {.arena = parser->arena};
-    buf_append(&joined, text.text, text.length);
+    struct buf *joined = &parser->scratch;
+    joined->length = 0;
+    buf_append(joined, text.text, text.length);
     for (struct word word; (word = scan_dotted(parser)).length;)
-        buf_append(&joined, word.text - 1, word.length + 1);
-    return ptx_opcode(parser->module, joined.bytes, joined.length);
+        buf_append(joined, word.text - 1, word.length + 1);
+    return ptx_opcode(parser->module, joined->bytes, joined->length);
 }
 
 static void await_labels(struct parser *parser, struct ptx_operand *operands, size_t count) {

@@ -1,20 +1,25 @@
-/* What each name means in the block that is being read. A register gets its number at its first
- * use, so `%r<1000000>` costs nothing; a label may be used first, so it waits for its block's end.
+/* What each name means in the block that is being read. A register gets its index at its first use,
+ * so `%r<1000000>` costs nothing; a label may be used first, so it waits for its block's end.
+ * The members of such a family are most of a module's names, and are found by their numbers alone.
  */
 #include <ctype.h>
-#include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "core/isa/grammar.h"
 #include "core/ptx/parser.h"
 
+enum { PAGE_REGISTERS = 32 };
+
 struct binding {
-    struct binding *hidden;
+    struct binding *hidden; /* in an outer block */
     const struct block *block;
-    struct ptx_operand meaning;  /* PTX_UNKNOWN for a register that has not been used */
+    struct ptx_operand meaning;  /* of anything but registers */
     const struct isa_type *type; /* of registers */
     unsigned lanes;
     uint64_t count; /* of a family */
+    /* A slot is 1 + the index of a register's first lane, or 0 until it is used. */
+    uint32_t slot;
+    struct map pages; /* a family's slots, by number / PAGE_REGISTERS */
 };
 
 struct reference {
@@ -27,9 +32,7 @@ struct name {
     const char *text;
     struct binding *binding;
     struct binding *family; /* the declaration `text<count>` */
-    struct name *stem;      /* the name without the `number` that it ends in, or NULL */
-    uint64_t number;
-    bool is_padded; /* %r01, which is %r1 */
+    bool has_own_members;   /* a name like `text7` has been declared by itself */
     struct reference *awaiting;
     bool looked_up; /* as a special register */
     const struct isa_special *special;
@@ -37,23 +40,26 @@ struct name {
 
 static struct name *intern(struct parser *parser, struct word word) {
     void **slot = map_slot_bytes(&parser->names, word.text, word.length);
-    if (*slot)
-        return *slot;
-    struct name *name = *slot = ARENA_NEW(parser->arena, struct name);
-    name->text = word_text(parser, word);
-    struct word stem = word;
-    while (stem.length && isdigit((unsigned char)stem.text[stem.length - 1]))
-        stem.length--;
-    if (stem.length < word.length) {
-        name->number = strtoull(name->text + stem.length, NULL, 10);
-        name->is_padded = word.text[stem.length] == '0' && stem.length + 1 < word.length;
-        name->stem = intern(parser, stem);
+    if (!*slot) {
+        struct name *name = *slot = ARENA_NEW(parser->arena, struct name);
+        name->text = word_text(parser, word);
     }
-    return name;
+    return *slot;
 }
 
-static struct name *intern_text(struct parser *parser, const char *text) {
-    return intern(parser, (struct word){text, strlen(text)});
+/* Without the digits that it ends in. */
+static struct word stem_of(struct word word) {
+    while (word.length && isdigit((unsigned char)word.text[word.length - 1]))
+        word.length--;
+    return word;
+}
+
+/* Those digits, so that %r01 is %r1. Any number too large for a family comes out as one. */
+static uint64_t number_of(struct word word, struct word stem) {
+    uint64_t number = 0;
+    for (size_t i = stem.length; i < word.length && number <= UINT32_MAX; i++)
+        number = number * 10 + (uint64_t)(word.text[i] - '0');
+    return number;
 }
 
 static struct binding *innermost(struct binding **stack) {
@@ -62,9 +68,17 @@ static struct binding *innermost(struct binding **stack) {
     return *stack;
 }
 
-static struct binding *push(struct parser *parser, struct binding **stack, struct binding binding) {
-    binding.hidden = innermost(stack);
-    return *stack = arena_copy(parser->arena, &binding, sizeof binding);
+static void bind(struct parser *parser, const char *text, struct binding binding) {
+    struct word word = word_of(text);
+    struct name *name = intern(parser, word);
+    struct binding **stack = binding.count ? &name->family : &name->binding;
+    struct binding *top = innermost(stack);
+    binding.block = parser->block;
+    binding.hidden = top && top->block == parser->block ? top->hidden : top;
+    *stack = arena_copy(parser->arena, &binding, sizeof binding);
+    struct word stem = stem_of(word);
+    if (stem.length < word.length)
+        intern(parser, stem)->has_own_members = true;
 }
 
 void names_open_block(struct parser *parser) {
@@ -86,53 +100,72 @@ void names_close_block(struct parser *parser) {
 }
 
 void names_bind(struct parser *parser, const char *name, struct ptx_operand meaning) {
-    push(parser, &intern_text(parser, name)->binding,
-         (struct binding){.block = parser->block, .meaning = meaning});
+    bind(parser, name, (struct binding){.meaning = meaning});
 }
 
 void names_bind_registers(struct parser *parser, const char *name, uint64_t count,
                           const struct isa_type *type, unsigned lanes) {
-    struct name *entry = intern_text(parser, name);
-    push(parser, count ? &entry->family : &entry->binding,
-         (struct binding){.block = parser->block, .type = type, .lanes = lanes, .count = count});
+    bind(parser, name,
+         (struct binding){
+             .type = type, .lanes = lanes, .count = count, .pages.arena = parser->arena});
 }
 
-static struct ptx_operand add_registers(struct parser *parser, const char *name,
-                                        const struct binding *binding) {
+static uint32_t *slot_in_family(struct binding *family, uint64_t number) {
+    uint64_t key = number / PAGE_REGISTERS;
+    void **page = map_slot_bytes(&family->pages, &key, sizeof key);
+    if (!*page)
+        *page = ARENA_ARRAY(family->pages.arena, uint32_t, PAGE_REGISTERS);
+    return (uint32_t *)*page + number % PAGE_REGISTERS;
+}
+
+static struct ptx_operand use_register(struct parser *parser, struct word word,
+                                       const struct binding *binding, uint32_t *slot) {
+    if (!*slot) {
+        const char *name = word_text(parser, word);
+        *slot = (uint32_t)parser->function->registers.count + 1;
+        for (unsigned i = 0; i < binding->lanes; i++)
+            ptx_add_register(parser->module, parser->function, name, binding->type);
+    }
     if (binding->lanes == 1)
-        return ptx_add_register(parser->module, parser->function, name, binding->type);
+        return (struct ptx_operand){.kind = PTX_REGISTER, .index = *slot - 1};
     struct ptx_operand *members = ARENA_ARRAY(parser->arena, struct ptx_operand, binding->lanes);
     for (unsigned i = 0; i < binding->lanes; i++)
-        members[i] = ptx_add_register(parser->module, parser->function, name, binding->type);
+        members[i] = (struct ptx_operand){.kind = PTX_REGISTER, .index = *slot - 1 + i};
     return (struct ptx_operand){.kind = PTX_VECTOR, .index = binding->lanes, .members = members};
 }
 
 struct ptx_operand names_find(struct parser *parser, struct word word) {
-    struct name *name = intern(parser, word);
-    struct binding *binding = innermost(&name->binding);
-    const struct binding *family = name->stem ? innermost(&name->stem->family) : NULL;
-    while (family && name->number >= family->count)
+    struct word stem = stem_of(word);
+    uint64_t number = number_of(word, stem);
+    struct name *stem_name =
+        stem.length < word.length ? map_get_bytes(&parser->names, stem.text, stem.length) : NULL;
+    struct binding *family = stem_name && parser->function ? innermost(&stem_name->family) : NULL;
+    while (family && number >= family->count)
         family = family->hidden;
-    if (family && name->is_padded && !binding) {
-        const char *plain =
-            arena_printf(parser->arena, "%s%" PRIu64, name->stem->text, name->number);
-        return names_find(parser, (struct word){plain, strlen(plain)});
-    }
-    if (family && (!binding || family->block->depth > binding->block->depth))
-        binding = push(parser, &name->binding, *family);
-    if (!binding || (binding->type && !parser->function))
+    struct name *name = family && !stem_name->has_own_members ? NULL : intern(parser, word);
+    struct binding *own = name ? innermost(&name->binding) : NULL;
+    if (family && (!own || family->block->depth > own->block->depth))
+        return use_register(parser, word, family, slot_in_family(family, number));
+    if (!own || (own->type && !parser->function))
         return (struct ptx_operand){.kind = PTX_UNKNOWN, .name = name->text};
-    if (binding->meaning.kind == PTX_UNKNOWN)
-        binding->meaning = add_registers(parser, name->text, binding);
-    return binding->meaning;
+    return own->type ? use_register(parser, word, own, &own->slot) : own->meaning;
 }
 
 struct ptx_operand names_find_special(struct parser *parser, struct ptx_operand unknown) {
-    struct name *name = intern_text(
-        parser, unknown.select ? arena_printf(parser->arena, "%s.%s", unknown.name, unknown.select)
-                               : unknown.name);
-    if (!name->looked_up)
-        name->special = isa_find_special(name->text, place_of(NULL), diags_new(parser->arena));
+    struct buf *text = &parser->scratch;
+    text->length = 0;
+    buf_puts(text, unknown.name);
+    if (unknown.select) {
+        buf_putc(text, '.');
+        buf_puts(text, unknown.select);
+    }
+    struct name *name = intern(parser, (struct word){text->bytes, text->length});
+    if (!name->looked_up) {
+        VEC_EACH (special, &isa_grammar()->specials) {
+            if (strcmp(special->name, name->text) == 0)
+                name->special = special;
+        }
+    }
     name->looked_up = true;
     return name->special ? (struct ptx_operand){.kind = PTX_SPECIAL, .special = name->special}
                          : unknown;
@@ -149,7 +182,7 @@ struct ptx_label *names_add_label(struct parser *parser, struct word word) {
 }
 
 void names_await_label(struct parser *parser, struct ptx_operand *operand) {
-    struct name *name = intern_text(parser, operand->name);
+    struct name *name = intern(parser, word_of(operand->name));
     struct reference reference = {name->awaiting, parser->references++, operand};
     name->awaiting = arena_copy(parser->arena, &reference, sizeof reference);
 }

@@ -112,7 +112,7 @@ static struct ptx_function *declare_function(struct parser *parser, const char *
     struct block *inner = parser->block;
     struct ptx_function *draft = parser->function;
     parser->function = NULL; /* so that a register of that name is not numbered in the draft */
-    struct ptx_operand known = names_find(parser, (struct word){name, strlen(name)});
+    struct ptx_operand known = names_find(parser, word_of(name));
     parser->function = draft;
     if (known.kind == PTX_FUNCTION)
         return parser->module->functions.items[known.function->id];
@@ -148,6 +148,8 @@ static void parse_function(struct parser *parser, enum ptx_linkage linkage, bool
     struct ptx_function *function = declare_function(parser, draft->name);
     draft->id = function->id;
     parse_params(parser, &draft->params);
+    if (is_entry && draft->registers.count)
+        scan_fail(parser, "an entry's parameters cannot be registers");
     parse_tuning(parser, draft);
     adopt(parser, &draft->results, function);
     adopt(parser, &draft->params, function);
@@ -192,10 +194,17 @@ static void parse_target(struct parser *parser) {
     } while (scan_char(parser, ','));
 }
 
+/* After ".version": digits "." digits */
 static void parse_version(struct parser *parser) {
+    static const char digits[] = "0123456789";
     const char *start = parser->at;
-    parser->module->version = arena_strndup(parser->arena, start, strspn(start, "0123456789."));
-    parse_constant(parser);
+    size_t length = strspn(start, digits);
+    if (length && start[length] == '.')
+        length += 1 + strspn(start + length + 1, digits);
+    else
+        scan_fail(parser, "expected a version");
+    parser->module->version = arena_strndup(parser->arena, start, length);
+    parse_number(parser);
 }
 
 /* item = directive | [linkage] (function | declaration) */
@@ -229,7 +238,8 @@ struct ptx_module *ptx_parse(struct arena *arena, const char *text, const struct
                             .line_start = text,
                             .line = 1,
                             .names.arena = arena,
-                            .locs.arena = arena};
+                            .locs.arena = arena,
+                            .scratch.arena = arena};
     names_open_block(&parser);
     scan_blanks(&parser);
     while (*parser.at)

@@ -2,12 +2,19 @@
  * text, where nothing more is accepted, so no caller has to check for it. */
 #pragma once
 
+#include <string.h>
+
+#include "core/base/buf.h"
 #include "core/ptx/module.h"
 
 struct word {
     const char *text;
     size_t length; /* 0 if there was none */
 };
+
+static inline struct word word_of(const char *text) {
+    return (struct word){text, strlen(text)};
+}
 
 /* A pair of braces, or the module. */
 struct block {
@@ -39,6 +46,7 @@ struct parser {
     struct map locs;               /* file, line and column -> the latest such `.loc` */
     const struct ptx_loc *loc;
     const char *pragma;
+    struct buf scratch; /* to put a name together in */
 };
 
 /* scan.c */

@@ -44,6 +44,12 @@ static void print_members(struct printer *printer, const struct ptx_operand *ope
     buf_putc(&printer->out, close);
 }
 
+static void print_integer(struct buf *out, int64_t number) {
+    if (number < 0)
+        buf_putc(out, '-');
+    buf_put_number(out, number < 0 ? -(uint64_t)number : (uint64_t)number);
+}
+
 /* Returns what is still to be added to it. */
 static int64_t print_base(struct printer *printer, const struct ptx_operand *operand) {
     struct buf *out = &printer->out;
@@ -51,14 +57,14 @@ static int64_t print_base(struct printer *printer, const struct ptx_operand *ope
     switch (operand->kind) {
     case PTX_UNKNOWN: buf_puts(out, operand->name); break;
     case PTX_REGISTER: buf_puts(out, spellings->registers[operand->index]); break;
-    case PTX_INTEGER: buf_printf(out, "%" PRId64, operand->value); return 0;
+    case PTX_INTEGER: print_integer(out, operand->value); return 0;
     case PTX_FLOAT32: buf_printf(out, "0f%08" PRIX32, (uint32_t)operand->value); return 0;
     case PTX_FLOAT64: buf_printf(out, "0d%016" PRIX64, (uint64_t)operand->value); return 0;
     case PTX_VARIABLE: {
         const struct ptx_variable *variable = operand->variable;
         buf_printf(out, operand->is_generic ? "generic(%s)" : "%s",
                    spellings->variables[(variable->pool ? variable->pool : variable)->id]);
-        return operand->value + (int64_t)variable->pool_offset;
+        return (int64_t)((uint64_t)operand->value + variable->pool_offset);
     }
     case PTX_FUNCTION: buf_puts(out, operand->function->name); break;
     case PTX_LABEL: buf_puts(out, spellings->labels[operand->index]); break;
@@ -76,8 +82,10 @@ static void print_operand(struct printer *printer, const struct ptx_operand *ope
     struct buf *out = &printer->out;
     buf_puts(out, operand->is_address ? "[" : operand->is_not ? "!" : operand->is_minus ? "-" : "");
     int64_t offset = print_base(printer, operand);
-    if (offset)
-        buf_printf(out, "+%" PRId64, offset);
+    if (offset) {
+        buf_putc(out, '+');
+        print_integer(out, offset);
+    }
     buf_puts(out, operand->is_address ? "]" : "");
     if (operand->select)
         buf_printf(out, ".%s", operand->select);

@@ -32,6 +32,7 @@ static const char *take_in_function(struct spellings *spellings, const char *wan
 struct spellings spell_module(const struct ptx_module *module) {
     struct spellings spellings = {
         .module = module,
+        .scratch.arena = module->arena,
         .module_names.arena = module->arena,
         .variables = ARENA_ARRAY(module->arena, const char *, module->variables.count)};
     static const char *const keywords[] = {"WARP_SZ", "function_name", "generic", "inlined_at"};
@@ -86,8 +87,12 @@ static bool looks_temporary(const char *name) {
 static const char *spell_register(struct spellings *spellings, const struct ptx_register *reg) {
     struct arena *arena = spellings->module->arena;
     struct family *family = family_of(spellings, reg->type);
-    if (!reg->name && family->stem)
-        return arena_printf(arena, "%s%u", family->stem, family->count++);
+    if (!reg->name && family->stem) {
+        spellings->scratch.length = 0;
+        buf_puts(&spellings->scratch, family->stem);
+        buf_put_number(&spellings->scratch, family->count++);
+        return arena_strndup(arena, spellings->scratch.bytes, spellings->scratch.length);
+    }
     const char *name = reg->name ? reg->name : "t";
     name = *name == '%' ? name : arena_printf(arena, "%%%s", name);
     name = take_in_function(spellings,

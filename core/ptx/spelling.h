@@ -1,6 +1,7 @@
 /* Names for the printer. Each thing keeps its own unless that is taken, and then gains a number. */
 #pragma once
 
+#include "core/base/buf.h"
 #include "core/ptx/module.h"
 
 /* A temporary is %r7 or the like, by its type, and each such family is declared in one line. */
@@ -15,6 +16,7 @@ struct spellings {
     const struct ptx_module *module;
     struct map module_names;
     const char **variables; /* by id */
+    struct buf scratch;
     /* Of the latest function: */
     struct map function_names;
     const char **registers;
