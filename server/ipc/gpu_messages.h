@@ -38,9 +38,9 @@ struct gpu_report {
     enum gpu_step step;
     const char *error; /* or NULL */
     bool confined;     /* with GPU_PROBED */
-    struct slice
-        diagnostics;     /* with GPU_ANSWERED: for diagnostics_decode(); empty if all is well */
-    struct slice fields; /* with GPU_ANSWERED: `,"run":{..}` */
+    /* With GPU_ANSWERED: */
+    struct slice diagnostics; /* for diagnostics_decode(); empty if all is well */
+    struct slice fields;      /* `,"run":{..}` */
 };
 wire_codec gpu_report_codec;
 

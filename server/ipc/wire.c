@@ -105,7 +105,7 @@ void wire_optional_text(struct wire *wire, const char **text) {
     if (!wire->in)
         return;
     const char *bytes = slice.bytes;
-    wire->failed |= slice.size && bytes[slice.size - 1] != '\0';
+    wire->failed |= slice.size && strnlen(bytes, slice.size) != slice.size - 1;
     *text = slice.size && !wire->failed ? bytes : NULL;
 }
 
