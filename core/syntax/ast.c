@@ -6,7 +6,8 @@
 
 bool ast_check_depth(unsigned depth, struct place place, struct diags *diags) {
     if (depth > LIMIT_STATEMENT_DEPTH)
-        diag_error(diags, DIAG_TOO_COMPLEX, place, "statements may be nested %d deep",
+        diag_error(diags, DIAG_TOO_COMPLEX, place,
+                   "statements may be nested %d deep (limit `statement_depth`)",
                    LIMIT_STATEMENT_DEPTH);
     return depth <= LIMIT_STATEMENT_DEPTH;
 }

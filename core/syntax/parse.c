@@ -8,7 +8,8 @@ static struct ast_expr *error(struct lexer *lexer) {
 
 static void fail_too_deep(struct lexer *lexer) {
     diag_help(lexer->diags,
-              lexer_fail(lexer, DIAG_TOO_COMPLEX, "an expression may be %d operations deep",
+              lexer_fail(lexer, DIAG_TOO_COMPLEX,
+                         "an expression may be %d operations deep (limit `expression_depth`)",
                          LIMIT_EXPRESSION_DEPTH),
               "name parts of it with `let`");
 }
