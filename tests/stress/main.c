@@ -1,0 +1,167 @@
+/* `make stress`: rounds of mixed requests against a daemon whose processes are being killed. After
+ * each round the daemon comes to rest, and what it holds is compared with the first round's, by
+ * which time its caches are full. */
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+
+#include "tests/stress/crowd.h"
+#include "tests/stress/footprint.h"
+#include "tests/support/client.h"
+#include "tests/support/generate.h"
+
+enum { WORKERS = 2, KILL_PAUSE_MS = 300, WORKERS_PER_SPAWNER = 30, REST_MS = 300 };
+
+struct scale {
+    unsigned clients;
+    unsigned rounds;
+    uint32_t requests; /* in all */
+    unsigned cache_mb;
+    bool weighs_memory; /* a sample fills no cache, and a sanitizer keeps what is freed */
+};
+
+static const struct {
+    const char *name;
+    long slack; /* how far it may rise above the first round's */
+} HOLDINGS[HOLDING_COUNT] = {
+    [FRONT_KIB] = {"front KiB", 4 << 10}, [CHILDREN_KIB] = {"workers KiB", 64 << 10},
+    [DESCRIPTORS] = {"descriptors", 0},   [PROCESSES] = {"processes", 0},
+    [FILES] = {"files", 2},               [DISK_KIB] = {"disk KiB", 16 << 10},
+};
+
+static struct {
+    struct tally tally;
+    unsigned kills;
+    unsigned spawners_killed;
+    long most_connections;
+    unsigned faults;
+} seen;
+
+static void expect(bool holds, const char *fault) {
+    if (!holds)
+        printf("FAULT: %s\n", fault);
+    seen.faults += !holds;
+}
+
+/* The spawner is the front's only child, so it is the first. */
+static void kill_one(const struct daemon *daemon, uint64_t *random) {
+    pid_vec family = footprint_descendants(daemon->pid);
+    if (family.count < 2)
+        return;
+    bool spawner = seen.kills++ % WORKERS_PER_SPAWNER == 1;
+    kill(family.items[spawner ? 0 : 1 + generate_next(random) % (family.count - 1)], SIGKILL);
+    seen.spawners_killed += spawner;
+}
+
+static bool is_at_rest(const struct daemon *daemon, struct footprint *footprint) {
+    struct footprint before = footprint_take(daemon);
+    usleep(REST_MS * 1000);
+    *footprint = footprint_take(daemon);
+    bool idle = memcmp(&before.of[DESCRIPTORS], &footprint->of[DESCRIPTORS],
+                       (HOLDING_COUNT - DESCRIPTORS) * sizeof(long)) == 0;
+    for (const char *const *role = FLAGS("planner", "compiler", "builder", "simulator"); *role;
+         role++)
+        idle &= daemon_metric(daemon, format("jobs{role=\"%s\"}", *role)) == 0;
+    return idle && get(daemon, "/health")->status == 200;
+}
+
+static struct footprint run_round(const struct daemon *daemon, unsigned clients, uint32_t end) {
+    uint64_t random = end;
+    long resting = footprint_descriptors(daemon->pid);
+    crowd_start(daemon->port, clients, end, &seen.tally);
+    while (!crowd_is_done()) {
+        usleep(1000 * (KILL_PAUSE_MS / 2 + (unsigned)(generate_next(&random) % KILL_PAUSE_MS)));
+        kill_one(daemon, &random);
+        long connections = footprint_descriptors(daemon->pid) - resting;
+        if (connections > seen.most_connections)
+            seen.most_connections = connections;
+    }
+    crowd_join();
+    if (!process_lives(daemon->pid))
+        daemon_stop((struct daemon *)daemon);
+    struct footprint footprint;
+    WAIT_UNTIL(is_at_rest(daemon, &footprint));
+    return footprint;
+}
+
+static void run_rounds(const struct daemon *daemon, const struct scale *scale) {
+    printf("%10s %8s", "requests", "seconds");
+    for (enum holding holding = 0; holding < HOLDING_COUNT; holding++)
+        printf(" %12s", HOLDINGS[holding].name);
+    putchar('\n');
+    double started_ms = clock_ms();
+    struct footprint first = {0};
+    for (unsigned round = 1; round <= scale->rounds; round++) {
+        uint32_t end = scale->requests / scale->rounds * round;
+        struct footprint now = run_round(daemon, scale->clients, end);
+        first = round == 1 ? now : first;
+        printf("%10u %8.1f", end, (clock_ms() - started_ms) / 1e3);
+        for (enum holding holding = 0; holding < HOLDING_COUNT; holding++)
+            printf(" %12ld", now.of[holding]);
+        putchar('\n');
+        for (enum holding holding = scale->weighs_memory ? 0 : DESCRIPTORS; holding < HOLDING_COUNT;
+             holding++)
+            expect(now.of[holding] <= first.of[holding] + HOLDINGS[holding].slack,
+                   format("%s has grown", HOLDINGS[holding].name));
+    }
+}
+
+static void sum_up(const struct daemon *daemon) {
+    const struct tally *tally = &seen.tally;
+    unsigned long right = 0;
+    unsigned long refused = 0;
+    printf("\n%-26s %10s %12s\n", "kind", "right", "503 first");
+    for (size_t i = 0; i < KIND_COUNT; i++) {
+        printf("%-26s %10lu %12lu\n", KINDS[i].name, tally->right[i], tally->refused[i]);
+        right += tally->right[i];
+        refused += tally->refused[i];
+    }
+    printf("\nclients: up to %ld connected; %lu slow, %lu half-closed; vanished while sending %lu, "
+           "waiting %lu, reading %lu\n",
+           seen.most_connections, tally->manners[MANNER_SLOW], tally->manners[MANNER_HALF_CLOSES],
+           tally->manners[MANNER_VANISHES_SENDING], tally->manners[MANNER_VANISHES_WAITING],
+           tally->manners[MANNER_VANISHES_READING]);
+    printf("disk cache: %ld hits, %ld writes\n",
+           daemon_metric(daemon, "cache_hits_total{tier=\"disk\"}"),
+           daemon_metric(daemon, "cache_writes_total{tier=\"disk\"}"));
+    expect(refused > 0, "the queue was never full");
+    expect(!tally->wrong, "some answers were wrong");
+    printf("%lu right answers and %lu wrong, with %u workers and %u spawners killed\n", right,
+           tally->wrong, seen.kills - seen.spawners_killed, seen.spawners_killed);
+}
+
+static struct scale read_scale(int argc, char **argv) {
+    struct scale scale = {1000, 6, 120000, .cache_mb = 4, .weighs_memory = true};
+    if (argc == 2 && strcmp(argv[1], "--sample") == 0)
+        return (struct scale){40, 2, 800, .cache_mb = 1};
+    char *end = "";
+    if (argc == 2 && strncmp(argv[1], "--requests=", strlen("--requests=")) == 0)
+        scale.requests = (uint32_t)strtoul(argv[1] + strlen("--requests="), &end, 10);
+    else if (argc > 1)
+        scale.requests = 0;
+    if (scale.requests && !*end)
+        return scale;
+    (void)fprintf(stderr, "Usage: %s [--sample | --requests=N]\n", argv[0]);
+    exit(2);
+}
+
+int main(int argc, char **argv) {
+    /* Outside a test, cmocka's assertions would otherwise exit without a word. */
+    setenv("CMOCKA_TEST_ABORT", "1", true);
+    (void)setvbuf(stdout, NULL, _IOLBF, 0);
+    struct scale scale = read_scale(argc, argv);
+    struct rlimit files;
+    getrlimit(RLIMIT_NOFILE, &files);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    json_object_seed(0);
+    struct daemon *daemon = daemon_start((struct daemon_options){
+        .flags = FLAGS(format("--workers=%d", WORKERS), format("--queue=%u", scale.clients / 4),
+                       format("--cache-mb=%u", scale.cache_mb),
+                       format("--disk-cache-mb=%u", 8 * scale.cache_mb))});
+    run_rounds(daemon, &scale);
+    sum_up(daemon);
+    daemon_stop(daemon);
+    return seen.faults ? EXIT_FAILURE : EXIT_SUCCESS;
+}
