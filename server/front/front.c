@@ -8,20 +8,20 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-#include "server/front/cache.h"
-#include "server/front/exchange.h"
-#include "server/front/gpu_pool.h"
-#include "server/front/http.h"
-#include "server/front/libraries.h"
-#include "server/front/listener.h"
+#include "server/front/clients/tokens.h"
+#include "server/front/exchange/exchange.h"
+#include "server/front/gpu/pool.h"
+#include "server/front/headers/libraries.h"
+#include "server/front/headers/pch_dir.h"
+#include "server/front/headers/pch_store.h"
+#include "server/front/http/http.h"
+#include "server/front/http/listener.h"
 #include "server/front/loop.h"
-#include "server/front/pch_dir.h"
-#include "server/front/pch_store.h"
-#include "server/front/pool.h"
-#include "server/front/spawner_link.h"
+#include "server/front/store/cache.h"
 #include "server/front/store/store.h"
-#include "server/front/tokens.h"
-#include "server/front/toolchain.h"
+#include "server/front/store/toolchain.h"
+#include "server/front/workers/pool.h"
+#include "server/front/workers/spawner_link.h"
 #include "server/log.h"
 
 static void stop_now(void *unused) {

@@ -6,11 +6,11 @@
 
 #include "core/base/buf.h"
 #include "protocol/version.h"
-#include "server/front/cache.h"
-#include "server/front/gpu_pool.h"
-#include "server/front/pool.h"
-#include "server/front/spawner_link.h"
+#include "server/front/gpu/pool.h"
+#include "server/front/store/cache.h"
 #include "server/front/store/store.h"
+#include "server/front/workers/pool.h"
+#include "server/front/workers/spawner_link.h"
 #include "server/log.h"
 
 enum { MOST_ROUTES = 16, STATUS_END = 600 };

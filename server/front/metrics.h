@@ -1,7 +1,7 @@
 /* Counters, and the page that shows them in Prometheus's text format. */
 #pragma once
 
-#include "server/front/record.h"
+#include "server/front/http/record.h"
 #include "server/front/reply.h"
 
 void metrics_count_call(const struct call_record *record);

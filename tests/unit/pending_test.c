@@ -1,6 +1,6 @@
 /* The front's budget for unanswered requests, between clients. */
 #include "protocol/limits.h"
-#include "server/front/pending.h"
+#include "server/front/clients/pending.h"
 #include "tests/support/scratch.h"
 
 static void a_flood_shuts_out_only_its_own_client(void **state) {

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
-#include "server/front/toolchain.h"
+#include "server/front/store/toolchain.h"
 #include "tests/support/process.h"
 
 struct sight {

@@ -5,13 +5,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "server/front/cache.h"
 #include "server/front/files.h"
-#include "server/front/spawner_link.h"
+#include "server/front/store/cache.h"
 #include "server/front/store/disk.h"
 #include "server/front/store/secret.h"
+#include "server/front/store/toolchain.h"
 #include "server/front/store/valkey.h"
-#include "server/front/toolchain.h"
+#include "server/front/workers/spawner_link.h"
 #include "server/log.h"
 
 static struct {

@@ -14,7 +14,7 @@
 
 #include "core/base/clock.h"
 #include "server/front/loop.h"
-#include "server/front/toolchain.h"
+#include "server/front/store/toolchain.h"
 #include "server/log.h"
 #include "server/thread.h"
 

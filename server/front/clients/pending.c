@@ -1,8 +1,8 @@
 /* One count for the whole front, and one for each client. */
-#include "server/front/pending.h"
+#include "server/front/clients/pending.h"
 
 #include "protocol/limits.h"
-#include "server/front/tokens.h"
+#include "server/front/clients/tokens.h"
 
 /* Room for the largest body and its plan. */
 enum { LITTLE_BYTES = 4 * LIMIT_BODY_BYTES };

@@ -4,7 +4,7 @@
  *
  * Compilers read headers from disk, so after a change their results would belong to no identity.
  * inotify queues the event before a compiler can see the change. */
-#include "server/front/toolchain.h"
+#include "server/front/store/toolchain.h"
 
 #define OPENSSL_API_COMPAT 10101
 #include <fcntl.h>

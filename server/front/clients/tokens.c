@@ -1,5 +1,5 @@
 /* A guess is hashed and then compared with every token, so the time taken says nothing of them. */
-#include "server/front/tokens.h"
+#include "server/front/clients/tokens.h"
 
 #include <ctype.h>
 #include <openssl/crypto.h>

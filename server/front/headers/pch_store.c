@@ -2,7 +2,7 @@
  * worker may list the folder, so a source can't name a file that another user's request caused.
  *
  * A proof is stored like a header, but has no file. */
-#include "server/front/pch_store.h"
+#include "server/front/headers/pch_store.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #include "core/base/clock.h"
-#include "server/front/pool.h"
+#include "server/front/workers/pool.h"
 #include "server/ipc/digest.h"
 
 enum {

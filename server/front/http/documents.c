@@ -1,6 +1,6 @@
 /* The playground is one page with everything inline, since with tokens no other path is open. Its
  * policy names the script and the style by their digests, so nothing else can run or be fetched. */
-#include "server/front/documents.h"
+#include "server/front/http/documents.h"
 
 #include <fnmatch.h>
 #include <openssl/evp.h>

@@ -1,19 +1,19 @@
 /* The table of endpoints, and the pages that the front writes itself. */
-#include "server/front/routes.h"
+#include "server/front/http/routes.h"
 
 #include <microhttpd.h>
 #include <string.h>
 
 #include "protocol/instructions.h"
 #include "protocol/limits.h"
-#include "server/front/documents.h"
-#include "server/front/gpu_pool.h"
-#include "server/front/http.h"
+#include "server/front/clients/tokens.h"
+#include "server/front/gpu/pool.h"
+#include "server/front/headers/pch_store.h"
+#include "server/front/http/documents.h"
+#include "server/front/http/http.h"
 #include "server/front/metrics.h"
-#include "server/front/pch_store.h"
-#include "server/front/pool.h"
-#include "server/front/spawner_link.h"
-#include "server/front/tokens.h"
+#include "server/front/workers/pool.h"
+#include "server/front/workers/spawner_link.h"
 
 static struct reply *health_page(const struct config *config, const char *rest) {
     (void)config, (void)rest;

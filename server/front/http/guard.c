@@ -1,13 +1,13 @@
 /* Any web page can make a browser POST to localhost, and by rebinding its own name to 127.0.0.1 it
  * can read the answer too. `Origin` gives the first away and `Host` the second. */
-#include "server/front/guard.h"
+#include "server/front/http/guard.h"
 
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
-#include "server/front/listener.h"
-#include "server/front/tokens.h"
+#include "server/front/clients/tokens.h"
+#include "server/front/http/listener.h"
 
 struct headers {
     const char *host;

@@ -1,13 +1,13 @@
 /* A chained hash table with a list in order of use. Keys are digests, so they are their own hash.
  */
-#include "server/front/cache.h"
+#include "server/front/store/cache.h"
 
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/queue.h>
 
-#include "server/front/toolchain.h"
+#include "server/front/store/toolchain.h"
 
 /* The default budget holds about this many small results. Unused buckets are never paged in. */
 enum { BUCKETS = 1 << 18 };

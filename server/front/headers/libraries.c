@@ -4,7 +4,7 @@
  *
  * inotify queues an event before the write that caused it returns. Reading that queue as each
  * request arrives therefore sees every change that was made before the request was sent. */
-#include "server/front/libraries.h"
+#include "server/front/headers/libraries.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,7 +17,7 @@
 
 #include "core/base/buf.h"
 #include "core/base/text.h"
-#include "server/front/pch_dir.h"
+#include "server/front/headers/pch_dir.h"
 #include "server/ipc/digest.h"
 #include "server/log.h"
 

@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-#include "server/front/tokens.h"
+#include "server/front/clients/tokens.h"
 
 /* Start with it zeroed. */
 struct shares {

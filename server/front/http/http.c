@@ -1,7 +1,7 @@
 /* libmicrohttpd calls handle() once for a request's headers, once for each piece of its body, and
  * once at its end. A request that needs workers is suspended there, and handle() runs a last time
  * when its reply has come. */
-#include "server/front/http.h"
+#include "server/front/http/http.h"
 
 #include <microhttpd.h>
 #include <poll.h>
@@ -12,14 +12,14 @@
 
 #include "core/base/clock.h"
 #include "protocol/limits.h"
-#include "server/front/exchange.h"
+#include "server/front/clients/pending.h"
+#include "server/front/clients/tokens.h"
+#include "server/front/exchange/exchange.h"
 #include "server/front/files.h"
-#include "server/front/guard.h"
+#include "server/front/http/guard.h"
+#include "server/front/http/routes.h"
 #include "server/front/loop.h"
 #include "server/front/metrics.h"
-#include "server/front/pending.h"
-#include "server/front/routes.h"
-#include "server/front/tokens.h"
 #include "server/log.h"
 
 enum {

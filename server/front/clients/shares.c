@@ -1,4 +1,4 @@
-#include "server/front/shares.h"
+#include "server/front/clients/shares.h"
 
 void shares_add(struct shares *shares, uint32_t client) {
     shares->clients += shares->of[client].jobs++ == 0;

@@ -1,6 +1,6 @@
 /* The spawner is this program run again, not a fork, so that no worker ever sees the front's
  * memory, descriptors or environment. */
-#include "server/front/spawner_link.h"
+#include "server/front/workers/spawner_link.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "server/front/toolchain.h"
+#include "server/front/store/toolchain.h"
 #include "server/log.h"
 #include "server/worker/spawner.h"
 

@@ -1,5 +1,5 @@
 /* Partial writes and reads of frames. Payloads and results are never copied. */
-#include "server/front/channel.h"
+#include "server/front/workers/channel.h"
 
 #include <errno.h>
 #include <sys/socket.h>

@@ -1,12 +1,12 @@
 /* Hands jobs to workers, and replaces a worker that dies, overruns, misbehaves or retires. */
-#include "server/front/pool.h"
+#include "server/front/workers/pool.h"
 
 #include <stdlib.h>
 
-#include "server/front/channel.h"
+#include "server/front/clients/shares.h"
 #include "server/front/loop.h"
-#include "server/front/shares.h"
-#include "server/front/spawner_link.h"
+#include "server/front/workers/channel.h"
+#include "server/front/workers/spawner_link.h"
 #include "server/log.h"
 
 enum {

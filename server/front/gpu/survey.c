@@ -1,12 +1,12 @@
-#include "server/front/gpu_survey.h"
+#include "server/front/gpu/survey.h"
 
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/wait.h>
 
-#include "server/front/channel.h"
-#include "server/front/spawner_link.h"
+#include "server/front/workers/channel.h"
+#include "server/front/workers/spawner_link.h"
 #include "server/gpu/runner.h"
 #include "server/log.h"
 

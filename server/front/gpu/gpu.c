@@ -1,5 +1,5 @@
 /* No call can stop a kernel, so every deadline here is kept by killing the runner. */
-#include "server/front/gpu.h"
+#include "server/front/gpu/gpu.h"
 
 #include <errno.h>
 #include <math.h>
@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "core/base/clock.h"
-#include "server/front/spawner_link.h"
+#include "server/front/workers/spawner_link.h"
 #include "server/gpu/runner.h"
 #include "server/log.h"
 

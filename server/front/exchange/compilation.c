@@ -1,14 +1,14 @@
 /* Identical concurrent compiles are one job. It runs for as long as any request still wants it. */
-#include "server/front/compilation.h"
+#include "server/front/exchange/compilation.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/base/clock.h"
+#include "server/front/headers/pch_store.h"
 #include "server/front/metrics.h"
-#include "server/front/pch_store.h"
-#include "server/front/pool.h"
 #include "server/front/store/store.h"
+#include "server/front/workers/pool.h"
 
 struct compilation {
     struct job job;

@@ -10,10 +10,10 @@
 
 #include <sys/types.h>
 
-#include "server/front/channel.h"
+#include "server/front/gpu/pool.h"
 #include "server/front/gpu_lock.h"
-#include "server/front/gpu_pool.h"
 #include "server/front/loop.h"
+#include "server/front/workers/channel.h"
 
 enum { GPU_MESSAGE_SIZE = 400 };
 

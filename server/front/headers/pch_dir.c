@@ -1,7 +1,7 @@
 /* A precompiled header works only in forks of the process that made it, so daemons share none and
  * none outlives its daemon. Each daemon holds a lock on its own folder; a folder whose lock is free
  * was left by one that was killed. */
-#include "server/front/pch_dir.h"
+#include "server/front/headers/pch_dir.h"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -1,10 +1,10 @@
 /* A stored answer names its cubins by their keys, so each is in memory once, however many spellings
  * of a request led to it. */
-#include "server/front/replay.h"
+#include "server/front/exchange/replay.h"
 
 #include <string.h>
 
-#include "server/front/cache.h"
+#include "server/front/store/cache.h"
 
 static void answer_codec(struct wire *wire, void *message) {
     struct answer *answer = message;

@@ -1,13 +1,13 @@
 /* One queue for all GPUs. A GPU that is free takes the next job that it can load, so a job is
  * never tied to a GPU that another process has locked. */
-#include "server/front/gpu_pool.h"
+#include "server/front/gpu/pool.h"
 
 #include <math.h>
 
 #include "core/base/clock.h"
-#include "server/front/gpu.h"
-#include "server/front/gpu_survey.h"
-#include "server/front/shares.h"
+#include "server/front/clients/shares.h"
+#include "server/front/gpu/gpu.h"
+#include "server/front/gpu/survey.h"
 #include "server/log.h"
 
 enum { LOCK_POLL_MS = 1 };

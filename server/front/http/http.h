@@ -2,7 +2,7 @@
 #pragma once
 
 #include "server/config.h"
-#include "server/front/listener.h"
+#include "server/front/http/listener.h"
 
 bool http_start(const struct config *config, const struct listener *listener);
 

@@ -5,21 +5,21 @@
  * Each stage is skipped if it has nothing to do. `explain` is a second visit to a planner, which
  * turns the compilers' messages and fates into diagnostics. `bind` is such a visit too, which also
  * makes the launch of a request with `run`; for the simulator, it goes on to run it. */
-#include "server/front/exchange.h"
+#include "server/front/exchange/exchange.h"
 
 #include <math.h>
 #include <microhttpd.h>
 #include <stdlib.h>
 
 #include "core/base/clock.h"
-#include "server/front/cache.h"
-#include "server/front/compilation.h"
-#include "server/front/gpu_pool.h"
-#include "server/front/libraries.h"
-#include "server/front/pending.h"
-#include "server/front/pool.h"
-#include "server/front/replay.h"
+#include "server/front/clients/pending.h"
+#include "server/front/exchange/compilation.h"
+#include "server/front/exchange/replay.h"
+#include "server/front/gpu/pool.h"
+#include "server/front/headers/libraries.h"
+#include "server/front/store/cache.h"
 #include "server/front/store/store.h"
+#include "server/front/workers/pool.h"
 
 /* One target of the request. */
 struct part {

@@ -1,5 +1,5 @@
 /* Every text in a line is ptxd's own or has been checked, so none needs escaping. */
-#include "server/front/record.h"
+#include "server/front/http/record.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* From HOST:PORT to a socket that listens. */
-#include "server/front/listener.h"
+#include "server/front/http/listener.h"
 
 #include <arpa/inet.h>
 #include <stdint.h>
