@@ -62,7 +62,7 @@ static const struct setting {
     {"gpu-lock-dir", TEXT, "DIR", FIELD(gpu_lock_dir), .initial = "/tmp/ptxd-gpu-locks",
      .help = "where the GPUs' lock files are; all who share the GPUs must agree on it"},
     {"gpu-fresh-runners", SWITCH, "", FIELD(gpu_fresh_runners),
-     .help = "give every run a new process and context, for users who distrust each other"},
+     .help = "give every run a new process and context, even after a run of the same token"},
     {"gpu-unconfined", SWITCH, "", FIELD(gpu_unconfined),
      .help = "run the CUDA driver without a sandbox, should it not start in one"},
     {"include-dir", FOLDERS, "DIR", FIELD(include_dirs),

@@ -119,18 +119,19 @@ static int run(const struct config *config) {
     if (config->pch_mb || *config->include_dirs)
         pch_dir_open(config->cache_dir);
     toolchain_note_start();
-    bool mounted = libraries_open(config->include_dirs, pch_dir_path());
+    bool mounted = snapshots_open(config->include_dirs, pch_dir_path());
     const char *pch_dir = config->pch_mb ? pch_dir_path() : NULL;
     pch_store_init(pch_dir, (size_t)config->pch_mb << 20);
     struct spawner_settings settings = {.pch_dir = pch_dir,
-                                        .libraries_dir = libraries_path(),
+                                        .libraries_dir = snapshots_path(),
                                         .slots = pool_slots(config->workers),
                                         .memory_mb = config->worker_memory_mb,
                                         .max_timeout_ms = config->max_timeout_ms,
                                         .allow_unsandboxed = config->allow_unsandboxed};
     int status = mounted && spawner_link_start(&settings) ? serve(config, &listener) : EXIT_FAILURE;
     spawner_link_stop();
-    libraries_close();
+    if (libraries_stop())
+        snapshots_close();
     pch_dir_close();
     return status;
 }

@@ -6,6 +6,9 @@
 #include <sys/epoll.h>
 #include <sys/queue.h>
 
+/* The most bytes that one callback copies or hashes, so that a large request stalls no other. */
+enum { LOOP_PIECE_BYTES = 128 << 10 };
+
 struct watch {
     int fd;
     void (*ready)(void *context, uint32_t events);

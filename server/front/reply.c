@@ -25,6 +25,21 @@ void reply_free(void *reply) {
     free(freed);
 }
 
+size_t reply_size(const struct reply *reply) {
+    size_t size = 0;
+    for (size_t i = 0; i < reply->count; i++)
+        size += reply->pieces[i].size;
+    return size;
+}
+
+size_t reply_own_bytes(const struct reply *reply) {
+    size_t size = 0;
+    for (size_t i = 0; i < reply->count; i++)
+        if (reply->owners[i] && reply->owners[i]->holders == 1)
+            size += reply->owners[i]->size;
+    return size;
+}
+
 static void add(struct reply *reply, struct slice piece, struct blob *owner) {
     reply->pieces[reply->count] = piece;
     reply->owners[reply->count++] = blob_hold(owner);
@@ -106,11 +121,26 @@ static void run_writer(void *context) {
     writing->reply = writing->write(diags_new(writing->arena), writing->context);
 }
 
+/* The front uses jansson only inside a writer. */
+static struct arena *json_arena;
+
+static void *json_allocate(size_t size) {
+    return arena_alloc(json_arena, size, 1);
+}
+
+static void json_keep(void *bytes) {
+    (void)bytes;
+}
+
 struct reply *reply_write(reply_writer *write, const void *context) {
+    struct arena *outer = json_arena;
     struct writing writing = {arena_new(WRITER_BUDGET_BYTES), write, context, NULL};
+    json_arena = writing.arena;
+    json_set_alloc_funcs(json_allocate, json_keep);
     if (writing.arena)
         arena_try(writing.arena, run_writer, &writing);
     arena_free(writing.arena);
+    json_arena = outer;
     return writing.reply;
 }
 
@@ -161,12 +191,10 @@ struct reply *reply_copy(const struct reply *original) {
     return reply;
 }
 
-struct reply *reply_json(unsigned status, json_t *document) {
-    char *text = document ? json_dumps(document, JSON_INDENT(2)) : NULL;
-    json_decref(document);
+struct reply *reply_json(unsigned status, const json_t *document) {
+    const char *text = json_dumps(document, JSON_INDENT(2));
     struct reply *reply =
         text ? reply_text("application/json", (struct slice){text, strlen(text)}) : NULL;
-    free(text);
     if (reply) {
         reply->status = status;
         add_text(reply, "\n");

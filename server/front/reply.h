@@ -53,7 +53,8 @@ struct reply {
 /* With `bare`, a success that has one cubin is just that cubin. */
 struct reply *reply_answer(const struct answer *answer, const struct timings *timings, bool bare);
 
-/* Calls `write` with diagnostics and an arena that last only for the call. */
+/* Calls `write` with diagnostics and an arena that last only for the call. jansson allocates from
+ * that arena meanwhile, so a document is whole or there is no reply. */
 typedef struct reply *reply_writer(struct diags *diags, const void *context);
 struct reply *reply_write(reply_writer *write, const void *context);
 
@@ -64,6 +65,8 @@ struct reply *reply_diagnostics(unsigned status, const struct diags *diags);
 struct reply *reply_refusal(unsigned status, enum diag_code code, const char *help,
                             const char *format, ...) PRINTF_LIKE(4, 5);
 
+#define REPLY_NO_MEMORY "the daemon is short of memory"
+
 /* 503, because of `what`. */
 struct reply *reply_busy(const char *what);
 
@@ -73,8 +76,13 @@ struct reply *reply_text(const char *content_type, struct slice text);
 /* Shares the blobs of a reply that has no timings. */
 struct reply *reply_copy(const struct reply *original);
 
-/* Takes over `document`, which may be NULL. */
-struct reply *reply_json(unsigned status, json_t *document);
+/* For a writer. */
+struct reply *reply_json(unsigned status, const json_t *document);
+
+size_t reply_size(const struct reply *reply);
+
+/* Of the blobs that nothing else holds. */
+size_t reply_own_bytes(const struct reply *reply);
 
 /* Takes a struct reply, or NULL. */
 void reply_free(void *reply);

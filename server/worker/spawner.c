@@ -102,22 +102,28 @@ static int receive_command(struct spawner_command *command) {
     return socket;
 }
 
-/* Workers are reaped only here, so a pid can't have passed to another process. */
-static void end_worker(pid_t pid) {
+static bool is_sent_from_outside(int signal) {
+    return signal == SIGKILL || signal == SIGTERM || signal == SIGINT || signal == SIGHUP;
+}
+
+/* Returns whether it had ended by its own doing. Workers are reaped only here, so a pid can't have
+ * passed to another process. */
+static bool end_worker(pid_t pid) {
     int status = 0;
     if (pid <= 0 || kill(-pid, SIGKILL) != 0 || waitpid(pid, &status, 0) != pid)
-        return;
+        return false;
     while (waitpid(-pid, NULL, 0) > 0)
         continue;
     if (WIFSIGNALED(status) && WTERMSIG(status) != SIGKILL)
         LOG("worker %d died: %s", (int)pid, strsignal(WTERMSIG(status)));
     else if (WIFEXITED(status) && WEXITSTATUS(status) != 0)
         LOG("worker %d exited with status %d", (int)pid, WEXITSTATUS(status));
+    return !WIFSIGNALED(status) || !is_sent_from_outside(WTERMSIG(status));
 }
 
 /* The worker keeps its socket and no other descriptor: not even the log, which it could forge. */
 static pid_t start_worker(struct arena *arena, const struct worker_setup *setup,
-                          struct spawner_command command, int socket) {
+                          struct spawner_command command, int socket, bool after_crash) {
     pid_t spawner = getpid();
     pid_t pid = fork();
     if (pid < 0)
@@ -132,15 +138,15 @@ static pid_t start_worker(struct arena *arena, const struct worker_setup *setup,
     for (int fd = 0; fd < WORKER_FD; fd++)
         ok &= dup2(null, fd) == fd;
     closefrom(WORKER_FD + 1);
-    _exit(ok ? worker_main(arena, setup, command) : EXIT_FAILURE);
+    _exit(ok ? worker_main(arena, setup, command, after_crash) : EXIT_FAILURE);
 }
 
 static void obey(struct arena *arena, const struct worker_setup *setup) {
     pid_t *workers = ARENA_ARRAY(arena, pid_t, setup->settings.slots);
     struct spawner_command command;
     for (int socket; (socket = receive_command(&command)) >= 0; close(socket)) {
-        end_worker(workers[command.slot]);
-        workers[command.slot] = start_worker(arena, setup, command, socket);
+        bool crashed = end_worker(workers[command.slot]);
+        workers[command.slot] = start_worker(arena, setup, command, socket, crashed);
     }
     for (uint32_t slot = 0; slot < setup->settings.slots; slot++)
         end_worker(workers[slot]);

@@ -110,8 +110,8 @@ static bool confine(struct arena *arena, const struct worker_setup *setup,
            (sandbox_enter(&sandbox) || !setup->sandboxed);
 }
 
-int worker_main(struct arena *arena, const struct worker_setup *setup,
-                struct spawner_command post) {
+int worker_main(struct arena *arena, const struct worker_setup *setup, struct spawner_command post,
+                bool after_crash) {
     const struct duty *duty = &DUTIES[post.role];
     if (post.role == ROLE_COMPILER && setup->has_disassembler)
         disassembler_stand_by(arena, setup);
@@ -121,7 +121,7 @@ int worker_main(struct arena *arena, const struct worker_setup *setup,
         return EXIT_FAILURE;
     if (duty->warm_up)
         duty->warm_up(setup);
-    for (bool more = frames_write_result((struct slice){0}, false); more;)
+    for (bool more = frames_write_result((struct slice){&after_crash, 1}, false); more;)
         more = serve_one(setup, duty);
     return EXIT_SUCCESS;
 }

@@ -27,5 +27,7 @@ struct task {
 /* Decodes what the front or another worker sent. A fault ends the process. */
 void task_decode(const struct task *task, wire_codec *codec, struct slice bytes, void *message);
 
-/* Returns the exit status. */
-int worker_main(struct arena *arena, const struct worker_setup *setup, struct spawner_command post);
+/* Returns the exit status. `after_crash` is how the last worker in its slot ended, for the front.
+ */
+int worker_main(struct arena *arena, const struct worker_setup *setup, struct spawner_command post,
+                bool after_crash);

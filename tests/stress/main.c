@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 
 #include "tests/stress/crowd.h"
@@ -26,9 +27,12 @@ static const struct {
     const char *name;
     long slack; /* how far it may rise above the first round's */
 } HOLDINGS[HOLDING_COUNT] = {
-    [FRONT_KIB] = {"front KiB", 4 << 10}, [CHILDREN_KIB] = {"workers KiB", 64 << 10},
-    [DESCRIPTORS] = {"descriptors", 0},   [PROCESSES] = {"processes", 0},
-    [FILES] = {"files", 2},               [DISK_KIB] = {"disk KiB", 16 << 10},
+    [FRONT_KIB] = {"front KiB", 4 << 10},
+    [CHILDREN_KIB] = {"workers KiB", 64 << 10},
+    [DESCRIPTORS] = {"descriptors", 0},
+    [PROCESSES] = {"processes", 0},
+    [FILES] = {"files", 2},
+    [DISK_KIB] = {"disk KiB", 16 << 10},
 };
 
 static struct {
@@ -45,13 +49,19 @@ static void expect(bool holds, const char *fault) {
     seen.faults += !holds;
 }
 
-/* The spawner is the front's only child, so it is the first. */
 static void kill_one(const struct daemon *daemon, uint64_t *random) {
+    bool spawner = seen.kills % WORKERS_PER_SPAWNER == 1;
+    pid_vec victims = {0};
     pid_vec family = footprint_descendants(daemon->pid);
-    if (family.count < 2)
+    VEC_EACH (pid, &family) {
+        const char *name = process_status(*pid, "Name");
+        if (process_lives(*pid) && name && (strcmp(name, "ptxd-spawner") == 0) == spawner)
+            VEC_PUSH(scratch(), &victims, *pid);
+    }
+    if (!victims.count)
         return;
-    bool spawner = seen.kills++ % WORKERS_PER_SPAWNER == 1;
-    kill(family.items[spawner ? 0 : 1 + generate_next(random) % (family.count - 1)], SIGKILL);
+    kill(victims.items[generate_next(random) % victims.count], SIGKILL);
+    seen.kills++;
     seen.spawners_killed += spawner;
 }
 
@@ -147,6 +157,11 @@ static struct scale read_scale(int argc, char **argv) {
     exit(2);
 }
 
+/* As a container's first process does. */
+static void adopt_orphans(void) {
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+}
+
 int main(int argc, char **argv) {
     /* Outside a test, cmocka's assertions would otherwise exit without a word. */
     setenv("CMOCKA_TEST_ABORT", "1", true);
@@ -159,7 +174,8 @@ int main(int argc, char **argv) {
     struct daemon *daemon = daemon_start((struct daemon_options){
         .flags = FLAGS(format("--workers=%d", WORKERS), format("--queue=%u", scale.clients / 4),
                        format("--cache-mb=%u", scale.cache_mb),
-                       format("--disk-cache-mb=%u", 8 * scale.cache_mb))});
+                       format("--disk-cache-mb=%u", 8 * scale.cache_mb)),
+        .before_exec = adopt_orphans});
     run_rounds(daemon, &scale);
     sum_up(daemon);
     daemon_stop(daemon);

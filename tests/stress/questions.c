@@ -101,8 +101,8 @@ static void write_unknown_field(struct question *question) {
 }
 
 static void write_bad_json(struct question *question) {
-    question->body = arena_printf(question->arena, "{\"target\":%*s?}",
-                                  (int)(question->number % 1000), "");
+    question->body =
+        arena_printf(question->arena, "{\"target\":%*s?}", (int)(question->number % 1000), "");
 }
 
 static void write_wrong_path(struct question *question) {

@@ -22,4 +22,4 @@ void pending_add(struct pending *share, size_t bytes);
 void pending_release(struct pending *share);
 
 /* What to tell a client after pending_reserve() has failed. */
-#define PENDING_FULL "the daemon is holding too many large requests"
+#define PENDING_FULL "the daemon is holding too many large requests (limit `pending_bytes`)"

@@ -19,6 +19,9 @@ struct exchange;
 
 void exchange_init(const struct config *config);
 
-/* Returns NULL if the reply was delivered inside this call. An exchange ends when it delivers. */
-struct exchange *exchange_start(const struct post *post);
+/* NULL if there is no memory. */
+struct exchange *exchange_new(const struct post *post);
+
+/* An exchange ends when it delivers, which may be inside this call. */
+void exchange_start(struct exchange *exchange);
 void exchange_cancel(struct exchange *exchange);

@@ -16,12 +16,12 @@ static void answer_codec(struct wire *wire, void *message) {
 }
 
 struct digest replay_key(bool check_only, enum target native, const char *libraries,
-                         struct slice body) {
+                         const struct digest *body) {
     const struct slice parts[] = {{"body", 4},
                                   {&check_only, sizeof check_only},
                                   {&native, sizeof native},
                                   {libraries, strlen(libraries)},
-                                  body};
+                                  {body, sizeof *body}};
     return digest_of(parts, COUNT_OF(parts));
 }
 

@@ -4,7 +4,7 @@
 #include "server/front/reply.h"
 
 struct digest replay_key(bool check_only, enum target native, const char *libraries,
-                         struct slice body);
+                         const struct digest *body);
 
 void replay_store(const struct digest *key, const struct answer *answer);
 

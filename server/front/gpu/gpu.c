@@ -70,7 +70,6 @@ static void reap(struct gpu *gpu) {
 
 static void end_runner(struct gpu *gpu) {
     kill(gpu->pid, SIGKILL);
-    loop_unwatch(&gpu->watch);
     channel_close(&gpu->channel);
     gpu->state = GPU_ENDING;
     gpu->ending_since_ms = clock_ms();
@@ -93,7 +92,8 @@ static struct gpu_job *take_job(struct gpu *gpu) {
     return job;
 }
 
-static void on_broken(struct gpu *gpu) {
+static void on_broken(void *context) {
+    struct gpu *gpu = context;
     if (gpu->state == GPU_STARTING) {
         fail_start(gpu, "its runner died while starting");
         return;
@@ -187,7 +187,8 @@ static bool is_in_turn(const struct gpu *gpu, enum gpu_step step) {
     return gpu->state == GPU_BUSY && !gpu->channel.order && step > gpu->step;
 }
 
-static void on_report(struct gpu *gpu, struct blob *bytes) {
+static void on_report(void *context, struct blob *bytes) {
+    struct gpu *gpu = context;
     struct gpu_report report = {0};
     if (!wire_decode(NULL, gpu_report_codec, blob_slice(bytes), &report) ||
         !is_in_turn(gpu, report.step)) {
@@ -205,27 +206,9 @@ static void on_report(struct gpu *gpu, struct blob *bytes) {
         move_deadline(gpu);
 }
 
-static void on_ready(void *context, uint32_t events) {
-    struct gpu *gpu = context;
-    enum channel_state state;
-    if (events & EPOLLOUT) {
-        state = channel_send(&gpu->channel);
-        if (state == CHANNEL_DONE)
-            loop_rewatch(&gpu->watch, EPOLLIN);
-    } else {
-        struct blob *report = NULL;
-        state = channel_receive(&gpu->channel, &report);
-        if (state == CHANNEL_DONE)
-            on_report(gpu, report);
-        blob_release(report);
-    }
-    if (state == CHANNEL_BROKEN || state == CHANNEL_UNDELIVERED)
-        on_broken(gpu);
-}
-
 void gpu_init(struct gpu *gpu) {
     gpu->lock = gpu_lock_for(gpu->identity.uuid);
-    gpu->watch = (struct watch){.ready = on_ready, .context = gpu};
+    gpu->channel = (struct channel){on_report, on_broken, .context = gpu};
     gpu->timer = (struct timer){.fire = on_timer, .context = gpu};
 }
 
@@ -265,10 +248,10 @@ bool gpu_take(struct gpu *gpu) {
 void gpu_start_runner(struct gpu *gpu) {
     char *words[] = {RUNNER_NAME, (char *)gpu->identity.uuid,
                      gpu->config->gpu_unconfined ? RUNNER_UNCONFINED : RUNNER_CONFINED, NULL};
-    gpu->channel.fd = gpu->watch.fd = spawner_link_run(words, &gpu->pid);
-    gpu->state = gpu->channel.fd < 0 ? GPU_ABSENT : GPU_STARTING;
+    int fd = spawner_link_run(words, &gpu->pid);
+    gpu->state = fd < 0 ? GPU_ABSENT : GPU_STARTING;
     gpu->runners++;
-    if (gpu->state == GPU_STARTING && loop_watch(&gpu->watch, EPOLLIN))
+    if (gpu->state == GPU_STARTING && channel_open(&gpu->channel, fd))
         timer_start(&gpu->timer, CHORE_LIMIT_MS);
     else
         fail_for_errno(gpu, "its runner cannot be started");
@@ -283,10 +266,7 @@ void gpu_hand_over(struct gpu *gpu, struct gpu_job *job) {
     job->lock_wait_ms += clock_ms() - job->since_ms;
     job->since_ms = clock_ms();
     timer_start(&gpu->timer, CHORE_LIMIT_MS);
-    channel_load(&gpu->channel, job->launch, job->cubin_owner, job->cubin);
-    /* A dead runner's socket is ready too, and is dealt with from the loop. */
-    if (channel_send(&gpu->channel) != CHANNEL_DONE)
-        loop_rewatch(&gpu->watch, EPOLLIN | EPOLLOUT);
+    channel_send(&gpu->channel, job->launch, job->cubin_owner, job->cubin);
 }
 
 void gpu_abandon(struct gpu *gpu) {

@@ -37,7 +37,6 @@ struct gpu {
     struct gpu_lock lock;
     pid_t pid;
     struct channel channel;
-    struct watch watch;
     struct timer timer; /* ends the present state or step, unless that is idle */
     double retry_ms;
     double time_left_ms; /* of the job's */

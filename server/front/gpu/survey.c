@@ -1,6 +1,5 @@
 #include "server/front/gpu/survey.h"
 
-#include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -15,14 +14,10 @@ enum { SURVEY_LIMIT_MS = 120000, NUMBER_SIZE = 12 };
 
 static struct blob *run_survey(void) {
     pid_t pid = 0;
-    struct channel channel = {.fd = spawner_link_run((char *[]){SURVEY_NAME, NULL}, &pid)};
-    if (channel.fd < 0)
+    int fd = spawner_link_run((char *[]){SURVEY_NAME, NULL}, &pid);
+    if (fd < 0)
         return NULL;
-    struct blob *result = NULL;
-    while (channel_receive(&channel, &result) == CHANNEL_WAITING &&
-           poll(&(struct pollfd){.fd = channel.fd, .events = POLLIN}, 1, SURVEY_LIMIT_MS) != 0)
-        continue;
-    channel_close(&channel);
+    struct blob *result = channel_await(fd, SURVEY_LIMIT_MS);
     kill(pid, SIGKILL);
     /* One that hangs in the driver may never end. */
     waitpid(pid, NULL, result ? 0 : WNOHANG);

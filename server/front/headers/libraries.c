@@ -1,217 +1,97 @@
-/* Workers never read the operator's own files. They read a copy, whose name is a digest of the very
- * bytes that were copied and is part of each cache key and recipe. So a file that changes under a
- * compile can't put one version's cubin under another's key.
- *
- * inotify queues an event before the write that caused it returns. Reading that queue as each
- * request arrives therefore sees every change that was made before the request was sent. */
+/* A thread makes each copy. While it runs, the snapshots are that thread's alone. */
 #include "server/front/headers/libraries.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <fts.h>
-#include <limits.h>
-#include <stdlib.h>
-#include <sys/inotify.h>
-#include <sys/stat.h>
+#include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "core/base/buf.h"
-#include "core/base/text.h"
-#include "server/front/headers/pch_dir.h"
-#include "server/ipc/digest.h"
-#include "server/log.h"
+#include "server/front/loop.h"
+#include "server/thread.h"
 
-enum {
-    MOST_BYTES = 512 << 20, /* CUTLASS and Boost together are under half of it */
-    KEPT_SNAPSHOTS = 4,     /* the older ones serve requests that were already under way */
-    CHANGES =
-        IN_MODIFY | IN_ATTRIB | IN_CREATE | IN_DELETE | IN_MOVE | IN_DELETE_SELF | IN_MOVE_SELF,
-};
+enum { STOP_WAIT_SECONDS = 5 };
 
-struct mount {
-    const char *path;
-    struct stat seen; /* to notice a link on the way to it being pointed elsewhere */
-};
+static void on_copied(void *unused, uint32_t events);
 
-static struct {
-    struct arena *arena;
-    VEC(struct mount) mounts;
-    const char *path;
-    int changes; /* inotify's; -1 while the newest snapshot is not known to be current */
-    struct snapshot kept[KEPT_SNAPSHOTS]; /* the newest first */
-} libraries = {.changes = -1};
+static TAILQ_HEAD(, libraries_reader) readers = TAILQ_HEAD_INITIALIZER(readers);
+static struct watch wakeup = {-1, .ready = on_copied};
+static pthread_t copier;
+static uint64_t copies; /* that have been started */
+static bool copying;
+static bool copied; /* the thread's, until it is joined */
+static bool readable = true;
 
-struct copier {
-    struct arena *arena;
-    const char *draft;
-    struct stat own; /* the folder of snapshots */
-    struct buf facts;
-    size_t bytes;
-    bool ok;
-};
-
-static bool is_same_file(const struct stat *a, const struct stat *b) {
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+static void *copy(void *unused) {
+    copied = snapshots_take();
+    eventfd_write(wakeup.fd, 1);
+    return unused;
 }
 
-/* False, with errno set, on failure. A file that has just gone is left out: that is a change too.
- */
-static bool copy_file(struct copier *copier, const FTSENT *entry, const char *copy) {
-    size_t size = (size_t)entry->fts_statp->st_size;
-    copier->bytes += size;
-    errno = EFBIG;
-    char *bytes = copier->bytes <= MOST_BYTES ? malloc(size + 1) : NULL;
-    FILE *from = bytes ? fopen(entry->fts_path, "re") : NULL;
-    size = from ? fread(bytes, 1, size, from) : 0;
-    FILE *to = from && !ferror(from) ? fopen(copy, "wxe") : NULL;
-    bool ok = to && fwrite(bytes, 1, size, to) == size;
-    ok &= to && fclose(to) == 0;
-    if (ok) {
-        struct digest digest = digest_of(&(struct slice){bytes, size}, 1);
-        buf_printf(&copier->facts, "%s%c", text_after(copy, copier->draft), '\0');
-        buf_append(&copier->facts, &digest, sizeof digest);
+static void close_wakeup(void) {
+    loop_unwatch(&wakeup);
+    close(wakeup.fd);
+}
+
+static void start_copy(void) {
+    wakeup.fd = eventfd(0, EFD_CLOEXEC);
+    copying = loop_watch(&wakeup, EPOLLIN) && pthread_create(&copier, NULL, copy, NULL) == 0;
+    copies++;
+    readable &= copying;
+    if (!copying)
+        close_wakeup();
+}
+
+static void refresh(void) {
+    if (!copying && (!readable || snapshots_are_outdated()))
+        start_copy();
+}
+
+void libraries_cancel(struct libraries_reader *reader) {
+    if (reader->copy)
+        TAILQ_REMOVE(&readers, reader, link);
+    reader->copy = 0;
+}
+
+static void answer(struct libraries_reader *reader) {
+    libraries_cancel(reader);
+    reader->snapshot = snapshots_newest();
+    reader->answer(reader->context, readable);
+}
+
+static void answer_up_to(uint64_t last_copy) {
+    for (struct libraries_reader *reader;
+         (reader = TAILQ_FIRST(&readers)) && reader->copy <= last_copy;)
+        answer(reader);
+}
+
+/* Those who came during the copy can use it too, unless something has changed meanwhile. */
+static void on_copied(void *unused, uint32_t events) {
+    (void)unused, (void)events;
+    pthread_join(copier, NULL);
+    close_wakeup();
+    copying = false;
+    readable = copied;
+    answer_up_to(copies);
+    if (!TAILQ_EMPTY(&readers))
+        refresh();
+    if (!copying)
+        answer_up_to(UINT64_MAX);
+}
+
+void libraries_read(struct libraries_reader *reader) {
+    uint64_t next = copies + 1;
+    refresh();
+    if (!copying) {
+        answer(reader);
+        return;
     }
-    if (from)
-        (void)fclose(from);
-    free(bytes);
-    return ok || errno == ENOENT;
+    reader->copy = next;
+    TAILQ_INSERT_TAIL(&readers, reader, link);
 }
 
-/* NULL, or what went wrong. Each entry is watched before it is read. */
-static const char *copy_entry(struct copier *copier, const FTSENT *entry, const char *copy) {
-    bool is_folder = entry->fts_info == FTS_D;
-    if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR)
-        return strerror(entry->fts_errno);
-    if (!is_folder && entry->fts_info != FTS_F)
-        return NULL;
-    if (is_same_file(entry->fts_statp, &copier->own))
-        return "the cache folder is inside it";
-    if (inotify_add_watch(libraries.changes, entry->fts_path, CHANGES) < 0 && errno != ENOENT)
-        return errno == ENOSPC ? "raise fs.inotify.max_user_watches" : strerror(errno);
-    if (is_folder ? mkdir(copy, S_IRWXU) == 0 : copy_file(copier, entry, copy))
-        return NULL;
-    return errno == EFBIG ? "the libraries are larger than 512 MiB; mount only their headers"
-                          : strerror(errno);
+bool libraries_are_readable(void) {
+    refresh();
+    return readable;
 }
 
-static int by_name(const FTSENT **a, const FTSENT **b) {
-    return strcmp((*a)->fts_name, (*b)->fts_name);
-}
-
-/* Follows links, and passes over names that start with a dot. */
-static bool copy_mount(struct copier *copier, struct mount *mount, size_t number) {
-    errno = ENOTDIR;
-    bool is_folder = stat(mount->path, &mount->seen) == 0 && S_ISDIR(mount->seen.st_mode);
-    FTS *walk =
-        is_folder ? fts_open((char *[]){(char *)mount->path, NULL}, FTS_LOGICAL, by_name) : NULL;
-    if (!walk) {
-        LOG("cannot mount %s: %m", mount->path);
-        return false;
-    }
-    const char *fault = NULL;
-    for (FTSENT *entry; !fault && (entry = fts_read(walk));) {
-        if (entry->fts_level > 0 && entry->fts_name[0] == '.') {
-            fts_set(walk, entry, FTS_SKIP);
-            continue;
-        }
-        const char *inner = entry->fts_path + strlen(mount->path);
-        fault = copy_entry(copier, entry,
-                           arena_printf(copier->arena, "%s/%zu/%s", copier->draft, number, inner));
-        if (fault)
-            LOG("cannot mount %s: %s", entry->fts_path, fault);
-    }
-    fts_close(walk);
-    return !fault;
-}
-
-/* Gives the draft its name, unless a kept snapshot has it, and drops the oldest if there is no
- * room.
- */
-static bool publish(struct copier *copier) {
-    struct digest digest = digest_of(&(struct slice){copier->facts.bytes, copier->facts.length}, 1);
-    struct snapshot snapshot;
-    for (size_t i = 0; i < sizeof snapshot.name / 2; i++)
-        (void)snprintf(snapshot.name + 2 * i, 3, "%02x", ((const unsigned char *)&digest)[i]);
-    size_t leaving = 0;
-    while (leaving < KEPT_SNAPSHOTS - 1 && strcmp(libraries.kept[leaving].name, snapshot.name) != 0)
-        leaving++;
-    const char *old =
-        arena_printf(copier->arena, "%s/%s", libraries.path, libraries.kept[leaving].name);
-    const char *new = arena_printf(copier->arena, "%s/%s", libraries.path, snapshot.name);
-    if (strcmp(old, new) != 0) {
-        if (rename(copier->draft, new) != 0) {
-            LOG("cannot make %s: %m", new);
-            return false;
-        }
-        /* In one step, so that a compile finds it whole or sees that it is gone. */
-        if (*libraries.kept[leaving].name)
-            (void)rename(old, copier->draft);
-    }
-    memmove(libraries.kept + 1, libraries.kept, leaving * sizeof snapshot);
-    libraries.kept[0] = snapshot;
-    return true;
-}
-
-static void take_snapshot(void *context) {
-    struct copier *copier = context;
-    copier->draft = arena_printf(copier->arena, "%s/draft", libraries.path);
-    libraries.changes = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
-    bool ok = libraries.changes >= 0 && stat(libraries.path, &copier->own) == 0 &&
-              mkdir(copier->draft, S_IRWXU) == 0;
-    if (!ok)
-        LOG("cannot copy the header libraries to %s: %m", copier->draft);
-    for (size_t i = 0; ok && i < libraries.mounts.count; i++)
-        ok = copy_mount(copier, &libraries.mounts.items[i], i);
-    copier->ok = ok && publish(copier);
-    pch_dir_remove(copier->draft);
-}
-
-static void stop_watching(void) {
-    if (libraries.changes >= 0)
-        close(libraries.changes);
-    libraries.changes = -1;
-}
-
-static bool has_changed(void) {
-    char event[sizeof(struct inotify_event) + NAME_MAX + 1];
-    bool changed = libraries.changes < 0 || read(libraries.changes, event, sizeof event) > 0;
-    VEC_EACH (mount, &libraries.mounts) {
-        struct stat now;
-        changed |= stat(mount->path, &now) != 0 || !is_same_file(&now, &mount->seen);
-    }
-    return changed;
-}
-
-const struct snapshot *libraries_current(void) {
-    if (!libraries.path || !has_changed())
-        return libraries.kept;
-    stop_watching();
-    struct arena *arena = arena_new(MOST_BYTES);
-    struct copier copier = {arena, .facts.arena = arena};
-    if (!arena || !arena_try(arena, take_snapshot, &copier) || !copier.ok)
-        stop_watching();
-    arena_free(arena);
-    return copier.ok ? libraries.kept : NULL;
-}
-
-bool libraries_open(const char *folders, const char *private_folder) {
-    if (!*folders)
-        return true;
-    struct arena *arena = libraries.arena = arena_new(MOST_BYTES);
-    if (!arena || !private_folder)
-        return false;
-    for (char *rest = arena_printf(arena, "%s", folders); rest;)
-        VEC_PUSH(arena, &libraries.mounts, (struct mount){.path = strsep(&rest, ",")});
-    libraries.path = arena_printf(arena, "%s/libraries", private_folder);
-    mkdir(libraries.path, S_IRWXU);
-    return libraries_current() != NULL;
-}
-
-const char *libraries_path(void) {
-    return libraries.path;
-}
-
-void libraries_close(void) {
-    stop_watching();
-    arena_free(libraries.arena);
+bool libraries_stop(void) {
+    return !copying || thread_join_within(copier, STOP_WAIT_SECONDS);
 }

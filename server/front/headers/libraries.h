@@ -1,20 +1,33 @@
-/* Keeps a snapshot of the folders of --include-dir, and takes another when they change. */
+/* Gives each request a snapshot of the mounted libraries that is no older than the request. */
 #pragma once
 
-#include <stdbool.h>
+#include <stdint.h>
+#include <sys/queue.h>
 
-/* A digest of the snapshot's paths and contents, in hex; "" if no library is mounted. */
-struct snapshot {
-    char name[33];
+#include "server/front/headers/snapshots.h"
+
+#define LIBRARIES_UNREADABLE "the mounted header libraries cannot be read"
+
+/* The owner keeps it until it has been answered or cancelled. */
+struct libraries_reader {
+    void (*answer)(void *context, bool readable);
+    void *context;
+    struct snapshot snapshot; /* set before the answer, if they are readable */
+
+    /* This module's own. */
+    uint64_t copy; /* the first that is sure to be new enough; 0 unless it waits */
+    TAILQ_ENTRY(libraries_reader) link;
 };
 
-/* `folders` are separated by commas, and may be "". Logs why on failure. */
-bool libraries_open(const char *folders, const char *private_folder);
+/* Answers inside this call, unless a new copy is needed. */
+void libraries_read(struct libraries_reader *reader);
 
-/* Where workers find the snapshots; NULL if no library is mounted. */
-const char *libraries_path(void);
+/* Does nothing if the reader is not waiting. */
+void libraries_cancel(struct libraries_reader *reader);
 
-/* The libraries as they are now; NULL, after logging why, if they can't be copied. */
-const struct snapshot *libraries_current(void);
+/* Whether the last copy worked. Starts another if one is due, so that a fault shows and clears with
+ * no request to find it. */
+bool libraries_are_readable(void);
 
-void libraries_close(void);
+/* False if a copy is stuck, and so still uses the snapshots. */
+bool libraries_stop(void);

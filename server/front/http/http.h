@@ -4,7 +4,12 @@
 #include "server/config.h"
 #include "server/front/http/listener.h"
 
+#define HTTP_STOPPING "the daemon is stopping"
+
 bool http_start(const struct config *config, const struct listener *listener);
+
+/* Has libmicrohttpd run before the loop next sleeps, as it must after a connection is resumed. */
+void http_wake(void);
 
 /* Fails /health and closes each connection after its answer, but goes on serving. */
 void http_announce_drain(void);
@@ -12,6 +17,7 @@ bool http_is_draining(void);
 
 /* Takes no new requests, and stops the loop once the accepted ones have been answered. */
 void http_drain(void);
+bool http_is_closed(void);
 
 /* Tells clients that are still waiting to retry, and closes their connections. */
 void http_stop(void);

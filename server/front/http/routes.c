@@ -8,6 +8,7 @@
 #include "protocol/limits.h"
 #include "server/front/clients/tokens.h"
 #include "server/front/gpu/pool.h"
+#include "server/front/headers/libraries.h"
 #include "server/front/headers/pch_store.h"
 #include "server/front/http/documents.h"
 #include "server/front/http/http.h"
@@ -15,12 +16,20 @@
 #include "server/front/workers/pool.h"
 #include "server/front/workers/spawner_link.h"
 
-static struct reply *health_page(const struct config *config, const char *rest) {
-    (void)config, (void)rest;
+/* What a page's writer gets. */
+struct visit {
+    const struct config *config;
+    const char *rest; /* what follows the path and a slash, or "" */
+};
+
+static struct reply *write_health(struct diags *diags, const void *visit) {
+    (void)diags, (void)visit;
     if (http_is_draining())
-        return reply_busy("the daemon is stopping");
+        return reply_busy(HTTP_STOPPING);
     if (!pool_healthy())
         return reply_busy("the workers are starting");
+    if (!libraries_are_readable())
+        return reply_busy(LIBRARIES_UNREADABLE);
     return reply_json(MHD_HTTP_OK, json_pack("{sbso}", "ok", true, "gpus", gpu_pool_health()));
 }
 
@@ -45,8 +54,9 @@ static json_t *list_limits(const struct config *config) {
     return limits;
 }
 
-static struct reply *info_page(const struct config *config, const char *rest) {
-    (void)rest;
+static struct reply *write_info(struct diags *diags, const void *visit) {
+    (void)diags;
+    const struct config *config = ((const struct visit *)visit)->config;
     json_t *targets = json_array();
     TARGET_EACH (target, TARGETS_ALL)
         json_array_append_new(targets, json_string(target_info(target)->name));
@@ -65,35 +75,29 @@ static struct reply *info_page(const struct config *config, const char *rest) {
                                 "precompiled_headers", headers, "limits", list_limits(config)));
 }
 
-static struct reply *write_instructions(struct diags *diags, const void *name) {
-    json_t *page =
-        *(const char *)name ? instructions_describe(name, diags) : instructions_list(diags->arena);
+static struct reply *write_instructions(struct diags *diags, const void *visit) {
+    const char *name = ((const struct visit *)visit)->rest;
+    json_t *page = *name ? instructions_describe(name, diags) : instructions_list(diags->arena);
     return diags->errors ? reply_diagnostics(MHD_HTTP_NOT_FOUND, diags)
                          : reply_json(MHD_HTTP_OK, page);
-}
-
-static struct reply *instructions_page(const struct config *config, const char *rest) {
-    (void)config;
-    return reply_write(write_instructions, rest);
 }
 
 static const struct route {
     const char *path;
     enum route_kind kind;
-    /* `rest` is what follows the path and a slash, or "". */
-    struct reply *(*page)(const struct config *config, const char *rest);
+    reply_writer *page;
     struct reply *(*plain_page)(void); /* in place of `page` */
     bool takes_name;
     bool is_open; /* needs no token */
 } ROUTES[] = {
     {"/compile", .kind = ROUTE_COMPILE},
     {"/check", .kind = ROUTE_CHECK},
-    {"/health", .page = health_page, .is_open = true},
+    {"/health", .page = write_health, .is_open = true},
     {"/metrics", .plain_page = metrics_page},
     {"/openapi.json", .plain_page = documents_openapi, .is_open = true},
     {"/", .plain_page = documents_playground, .is_open = true},
-    {"/info", .page = info_page},
-    {"/instructions", .page = instructions_page, .takes_name = true},
+    {"/info", .page = write_info},
+    {"/instructions", .page = write_instructions, .takes_name = true},
 };
 
 static const struct route *find_route(const char *path, const char **rest) {
@@ -146,7 +150,8 @@ enum route_kind routes_follow(const struct config *config, const char *method, c
     else if (!is_page(route) && strcmp(method, "POST") == 0)
         return route->kind;
     else if (is_page(route) && (strcmp(method, "GET") == 0 || strcmp(method, "HEAD") == 0))
-        *reply = route->page ? route->page(config, rest) : route->plain_page();
+        *reply = route->page ? reply_write(route->page, &(struct visit){config, rest})
+                             : route->plain_page();
     else
         *reply = wrong_method(route, method);
     return ROUTE_ANSWERED;

@@ -66,39 +66,37 @@ struct tier {
     struct tier_totals totals;
 };
 
-static struct digest sign(const struct tier *tier, const struct slice *parts, size_t count) {
-    struct digest message = digest_of(parts, count);
-    struct digest signature;
-    if (!HMAC(EVP_sha256(), &tier->secret, sizeof tier->secret, message.bytes, sizeof message,
-              signature.bytes, NULL))
-        abort(); /* an unsigned entry must never pass for a signed one */
-    return signature;
-}
-
-static struct digest seal_of(const struct tier *tier, const struct digest *name,
-                             struct slice value) {
-    return sign(tier, (struct slice[]){{"seal", 4}, {name, sizeof *name}, value}, 3);
+/* False if there is no memory. */
+static bool sign(const struct tier *tier, const char *purpose, const struct digest *subject,
+                 struct slice rest, struct digest *signature) {
+    struct digest message =
+        digest_of((struct slice[]){{purpose, strlen(purpose)}, {subject, DIGEST_BYTES}, rest}, 3);
+    return HMAC(EVP_sha256(), &tier->secret, sizeof tier->secret, message.bytes, sizeof message,
+                signature->bytes, NULL) != NULL;
 }
 
 static const char *read_entry(struct tier *tier, const struct digest *name, struct errand *errand) {
     struct blob *entry = NULL;
     const char *fault = tier->driver->get(name, &entry);
+    errand->rejected = entry != NULL;
     if (entry && entry->size >= DIGEST_BYTES) {
         struct slice value = {entry->bytes + DIGEST_BYTES, entry->size - DIGEST_BYTES};
-        struct digest seal = seal_of(tier, name, value);
-        if (CRYPTO_memcmp(&seal, entry->bytes, DIGEST_BYTES) == 0)
+        struct digest seal;
+        bool sealed = sign(tier, "seal", name, value, &seal);
+        errand->rejected = sealed && CRYPTO_memcmp(&seal, entry->bytes, DIGEST_BYTES) != 0;
+        if (sealed && !errand->rejected)
             errand->value = blob_copy(value);
     }
-    errand->rejected = entry && !errand->value;
     blob_release(entry);
     return fault;
 }
 
 static const char *write_entry(struct tier *tier, const struct digest *name, struct slice value) {
-    struct blob *entry = blob_new(DIGEST_BYTES + value.size);
+    struct digest seal;
+    struct blob *entry =
+        sign(tier, "seal", name, value, &seal) ? blob_new(DIGEST_BYTES + value.size) : NULL;
     if (!entry)
         return "out of memory";
-    struct digest seal = seal_of(tier, name, value);
     memcpy(entry->bytes, &seal, DIGEST_BYTES);
     memcpy(entry->bytes + DIGEST_BYTES, value.bytes, value.size);
     const char *fault = tier->driver->put(name, blob_slice(entry));
@@ -110,9 +108,9 @@ static const char *transfer(struct tier *tier, struct errand *errand) {
     const struct digest *identity = toolchain_await_identity();
     if (!identity)
         return "the toolchain is not known";
-    const struct slice parts[] = {
-        {"name", 4}, {identity, sizeof *identity}, {&errand->key, sizeof errand->key}};
-    struct digest name = sign(tier, parts, COUNT_OF(parts));
+    struct digest name;
+    if (!sign(tier, "name", identity, (struct slice){&errand->key, DIGEST_BYTES}, &name))
+        return "out of memory";
     return errand->kind == ERRAND_GET ? read_entry(tier, &name, errand)
                                       : write_entry(tier, &name, blob_slice(errand->value));
 }
@@ -176,7 +174,8 @@ static struct errand *send_errand(struct tier *tier, struct errand wanted) {
 }
 
 static void probe(void *tier) {
-    send_errand(tier, (struct errand){.kind = ERRAND_OPEN});
+    if (!send_errand(tier, (struct errand){.kind = ERRAND_OPEN}))
+        timer_start(&((struct tier *)tier)->probe, PROBE_DELAY_MS);
 }
 
 void tier_cancel(struct tier_reader *reader) {

@@ -1,20 +1,19 @@
-/* The front's end of a worker's socket: frames in and out, without ever blocking. */
+/* The front's end of a worker's or a runner's socket: frames in and out, without ever blocking. */
 #pragma once
 
+#include "server/front/loop.h"
 #include "server/ipc/messages.h"
 
-enum channel_state {
-    CHANNEL_DONE,
-    CHANNEL_WAITING,     /* call again when the socket is ready */
-    CHANNEL_BROKEN,      /* the worker has died, or sent nonsense */
-    CHANNEL_UNDELIVERED, /* it died before it had read its job */
-};
-
-/* Start with `{.fd = fd}`. */
 struct channel {
-    int fd;
+    /* `in_frame` is the result's frame. The callee holds the result if it needs it later. */
+    void (*on_result)(void *context, struct blob *result);
+    /* The other end has died or sent nonsense, or there is no memory for what it sent. */
+    void (*on_broken)(void *context);
+    void *context;
+
+    struct watch watch;
     struct job_frame out_frame;
-    struct blob *order;
+    struct blob *order; /* NULL once all of the job has been sent */
     struct blob *payload_owner;
     struct slice payload;
     size_t sent;
@@ -23,12 +22,14 @@ struct channel {
     size_t received;
 };
 
-/* Holds `order` and `payload_owner` until channel_send() is done with them. */
-void channel_load(struct channel *channel, struct blob *order, struct blob *payload_owner,
-                  struct slice payload);
-enum channel_state channel_send(struct channel *channel);
-
-/* When done, the caller owns *result, and in_frame is its frame. */
-enum channel_state channel_receive(struct channel *channel, struct blob **result);
-
+/* Takes over `fd`. Call channel_close() whether or not this succeeds. */
+bool channel_open(struct channel *channel, int fd);
 void channel_close(struct channel *channel);
+
+/* Holds `order` and `payload_owner` until they are sent. No callback runs inside this call. */
+void channel_send(struct channel *channel, struct blob *order, struct blob *payload_owner,
+                  struct slice payload);
+
+/* For use before the loop runs: waits for the one result that comes over `fd`, and closes it. NULL
+ * if there is none, or after a silence of `limit_ms`. */
+struct blob *channel_await(int fd, int limit_ms);

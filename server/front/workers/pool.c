@@ -1,4 +1,7 @@
-/* Hands jobs to workers, and replaces a worker that dies, overruns, misbehaves or retires. */
+/* Hands jobs to workers, and replaces a worker that dies, overruns, misbehaves or retires.
+ *
+ * A job stays in the slot of a worker that has died. The next worker there says, as it becomes
+ * ready, whether that was a crash; if not, it gets the job. */
 #include "server/front/workers/pool.h"
 
 #include <stdlib.h>
@@ -15,6 +18,8 @@ enum {
     START_LIMIT_MS = 60000,
     RESTART_DELAY_MS = 100,
     MOST_FAILED_STARTS = 50,
+    /* The kernel's killer of large processes looks like anyone else's. */
+    MOST_TRIES = 4,
 };
 
 enum worker_state { WORKER_ABSENT, WORKER_STARTING, WORKER_IDLE, WORKER_BUSY };
@@ -23,7 +28,6 @@ struct worker {
     enum role role;
     enum worker_state state;
     struct channel channel;
-    struct watch watch;
     struct timer timer; /* ends the present state, unless that is idle */
     struct job *job;    /* NULL while busy if the job was cancelled */
     unsigned failed_starts;
@@ -48,8 +52,7 @@ static uint32_t worker_count;
 static struct timer dispatch_soon = {.fire = dispatch};
 
 static uint32_t lane_size(enum role role, uint32_t compilers) {
-    /* Planning takes a hundredth of a compile's time. The spare planner covers for a huge request.
-     */
+    /* Planning takes a hundredth of a compile's time. The spare is for a huge request. */
     const uint32_t sizes[] = {[ROLE_PLANNER] = 2 + compilers / 8,
                               [ROLE_COMPILER] = compilers,
                               [ROLE_BUILDER] = 1,
@@ -69,21 +72,6 @@ static void count_out(const struct job *job, bool started) {
     shares_remove(&lanes[job->role].shares, job->client, started);
 }
 
-static void enqueue(struct job *job) {
-    struct lane *lane = &lanes[job->role];
-    struct job *before = TAILQ_LAST(&lane->queue, job_queue);
-    while (before && before->turn > job->turn)
-        before = TAILQ_PREV(before, job_queue, link);
-    if (before)
-        TAILQ_INSERT_AFTER(&lane->queue, before, job, link);
-    else
-        TAILQ_INSERT_HEAD(&lane->queue, job, link);
-    job->queued = true;
-    lane->jobs++;
-    shares_add(&lane->shares, job->client);
-    timer_start(&dispatch_soon, 0);
-}
-
 /* Parts a worker from its job, and returns the job or NULL. */
 static struct job *take_job(struct worker *worker) {
     struct job *job = worker->job;
@@ -98,10 +86,8 @@ static struct job *take_job(struct worker *worker) {
 static void disconnect(struct worker *worker) {
     if (worker->state == WORKER_IDLE)
         LIST_REMOVE(worker, idle_link);
-    if (worker->state != WORKER_ABSENT) {
-        loop_unwatch(&worker->watch);
+    if (worker->state != WORKER_ABSENT)
         channel_close(&worker->channel);
-    }
     timer_stop(&worker->timer);
     worker->state = WORKER_ABSENT;
 }
@@ -120,9 +106,8 @@ static void retry_start(struct worker *worker) {
 static void replace(struct worker *worker) {
     disconnect(worker);
     int fd = spawner_link_replace((uint32_t)(worker - workers), worker->role);
-    worker->channel.fd = worker->watch.fd = fd;
     worker->state = fd < 0 ? WORKER_ABSENT : WORKER_STARTING;
-    if (fd >= 0 && loop_watch(&worker->watch, EPOLLIN))
+    if (fd >= 0 && channel_open(&worker->channel, fd))
         timer_start(&worker->timer, START_LIMIT_MS);
     else
         retry_start(worker);
@@ -135,43 +120,60 @@ static void fail_job(struct worker *worker, enum fate fate) {
         job->finish(job->context, fate, NULL);
 }
 
-static void on_broken(struct worker *worker, enum channel_state state) {
-    if (worker->state == WORKER_STARTING) {
-        retry_start(worker);
-        return;
-    }
-    /* A worker that died before reading its job did not die of it. */
-    if (state == CHANNEL_UNDELIVERED && worker->job &&
-        worker->job->redeliveries++ < lanes[worker->role].size)
-        enqueue(take_job(worker));
-    fail_job(worker, FATE_CRASHED);
-}
-
-static void on_timer(void *context) {
+static void on_broken(void *context) {
     struct worker *worker = context;
     if (worker->state == WORKER_STARTING)
         retry_start(worker);
     else
+        replace(worker);
+}
+
+static void on_timer(void *context) {
+    struct worker *worker = context;
+    if (worker->state == WORKER_BUSY)
         fail_job(worker, FATE_TIMED_OUT);
+    else
+        on_broken(worker);
 }
 
 static void make_idle(struct worker *worker) {
     struct lane *lane = &lanes[worker->role];
     timer_stop(&worker->timer);
     worker->state = WORKER_IDLE;
-    worker->failed_starts = 0;
-    lane->healthy = true;
     LIST_INSERT_HEAD(&lane->idle, worker, idle_link);
     if (!TAILQ_EMPTY(&lane->queue))
         timer_start(&dispatch_soon, 0);
 }
 
-static void on_result(struct worker *worker, struct blob *result) {
-    bool out_of_turn = worker->state == WORKER_IDLE || worker->channel.order;
-    if (out_of_turn) {
-        fail_job(worker, FATE_CRASHED);
+static void send_job(struct worker *worker) {
+    struct job *job = worker->job;
+    worker->state = WORKER_BUSY;
+    job->tries++;
+    timer_stop(&worker->timer);
+    if (job->limit_ms > 0)
+        timer_start(&worker->timer, job->limit_ms);
+    struct blob *order = job->start(job->context);
+    if (order)
+        channel_send(&worker->channel, order, job->payload_owner, job->payload);
+    else
+        replace(worker);
+    blob_release(order);
+}
+
+static void on_started(struct worker *worker, bool after_crash) {
+    worker->failed_starts = 0;
+    lanes[worker->role].healthy = true;
+    if (worker->job && !after_crash && worker->job->tries < MOST_TRIES) {
+        send_job(worker);
         return;
     }
+    struct job *job = take_job(worker);
+    make_idle(worker);
+    if (job)
+        job->finish(job->context, FATE_CRASHED, NULL);
+}
+
+static void on_finished(struct worker *worker, struct blob *result) {
     struct job *job = take_job(worker);
     if (worker->channel.in_frame.retiring)
         replace(worker);
@@ -181,43 +183,22 @@ static void on_result(struct worker *worker, struct blob *result) {
         job->finish(job->context, FATE_DONE, result);
 }
 
-static void on_ready(void *context, uint32_t events) {
+static void on_result(void *context, struct blob *result) {
     struct worker *worker = context;
-    enum channel_state state;
-    if (events & EPOLLOUT) {
-        state = channel_send(&worker->channel);
-        if (state == CHANNEL_DONE)
-            loop_rewatch(&worker->watch, EPOLLIN);
-    } else {
-        struct blob *result = NULL;
-        state = channel_receive(&worker->channel, &result);
-        if (state == CHANNEL_DONE)
-            on_result(worker, result);
-        blob_release(result);
-    }
-    if (state == CHANNEL_BROKEN || state == CHANNEL_UNDELIVERED)
-        on_broken(worker, state);
+    if (worker->state == WORKER_STARTING)
+        on_started(worker, result->size && result->bytes[0]);
+    else if (worker->state == WORKER_BUSY && !worker->channel.order)
+        on_finished(worker, result);
+    else
+        fail_job(worker, FATE_CRASHED);
 }
 
 static void hand_over(struct worker *worker, struct job *job) {
     LIST_REMOVE(worker, idle_link);
-    worker->state = WORKER_BUSY;
     worker->job = job;
     job->worker = worker;
     shares_start(&lanes[job->role].shares, job->client);
-    if (job->limit_ms > 0)
-        timer_start(&worker->timer, job->limit_ms);
-    struct blob *order = job->start(job->context);
-    enum channel_state state = CHANNEL_BROKEN;
-    if (order) {
-        channel_load(&worker->channel, order, job->payload_owner, job->payload);
-        state = channel_send(&worker->channel);
-    }
-    blob_release(order);
-    if (state == CHANNEL_WAITING)
-        loop_rewatch(&worker->watch, EPOLLIN | EPOLLOUT);
-    else if (state != CHANNEL_DONE)
-        on_broken(worker, state);
+    send_job(worker);
 }
 
 static struct job *next_job(const struct lane *lane) {
@@ -243,9 +224,20 @@ static void dispatch(void *unused) {
 }
 
 void pool_submit(struct job *job, uint32_t rank) {
-    job->turn = lanes[job->role].turn + 1 + rank;
-    job->redeliveries = 0;
-    enqueue(job);
+    struct lane *lane = &lanes[job->role];
+    job->turn = lane->turn + 1 + rank;
+    job->tries = 0;
+    struct job *before = TAILQ_LAST(&lane->queue, job_queue);
+    while (before && before->turn > job->turn)
+        before = TAILQ_PREV(before, job_queue, link);
+    if (before)
+        TAILQ_INSERT_AFTER(&lane->queue, before, job, link);
+    else
+        TAILQ_INSERT_HEAD(&lane->queue, job, link);
+    job->queued = true;
+    lane->jobs++;
+    shares_add(&lane->shares, job->client);
+    timer_start(&dispatch_soon, 0);
 }
 
 void pool_cancel(struct job *job) {
@@ -254,7 +246,8 @@ void pool_cancel(struct job *job) {
         job->queued = false;
         count_out(job, false);
     } else if (job->worker) {
-        timer_start(&job->worker->timer, ABANDONED_JOB_MS);
+        if (job->worker->state == WORKER_BUSY)
+            timer_start(&job->worker->timer, ABANDONED_JOB_MS);
         take_job(job->worker);
     }
 }
@@ -287,7 +280,7 @@ bool pool_start(uint32_t compilers) {
         for (size_t i = 0; i < lanes[role].size; i++) {
             struct worker *worker = &workers[worker_count++];
             *worker = (struct worker){.role = role,
-                                      .watch = {.ready = on_ready, .context = worker},
+                                      .channel = {on_result, on_broken, .context = worker},
                                       .timer = {.fire = on_timer, .context = worker}};
             replace(worker);
         }

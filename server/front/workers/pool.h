@@ -13,7 +13,7 @@ struct job {
     struct slice payload;
     double limit_ms; /* from when a worker takes it; 0 for none */
     /* A worker is taking the job: returns a new blob with its order. Called again if that worker is
-     * found dead. */
+     * killed from outside. */
     struct blob *(*start)(void *context);
     /* `result` is NULL unless the fate is FATE_DONE. The callee holds it if it needs it later. */
     void (*finish)(void *context, enum fate fate, struct blob *result);
@@ -21,7 +21,7 @@ struct job {
 
     /* The pool's own. */
     bool queued;
-    size_t redeliveries;
+    unsigned tries;
     uint64_t turn;
     struct worker *worker;
     TAILQ_ENTRY(job) link;

@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "server/front/loop.h"
 #include "server/front/store/toolchain.h"
 #include "server/log.h"
 #include "server/worker/spawner.h"
@@ -17,15 +18,23 @@
 static const char *const KEPT_VARIABLES[] = {"LD_LIBRARY_PATH=", "ASAN_OPTIONS=", "UBSAN_OPTIONS=",
                                              "CUDA_VISIBLE_DEVICES=", "CUDA_DEVICE_ORDER="};
 
+struct greeting {
+    char bytes[SPAWNER_MESSAGE_BYTES];
+    struct spawner_hello hello;
+};
+
 static struct {
     const struct spawner_settings *settings;
     pid_t pid; /* 0 while there is no spawner */
-    int fd;
-    char hello_bytes[SPAWNER_MESSAGE_BYTES];
-    struct spawner_hello hello;
+    struct watch watch;
+    struct greeting first;
 } spawner;
 
-static int run_self(char *const *words, int socket, pid_t *pid) {
+/* Returns a socket of this type to the new process, or -1 with errno set. */
+static int run_self(char *const *words, int type, pid_t *pid) {
+    int pair[2];
+    if (socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, pair) != 0)
+        return -1;
     char *environment[COUNT_OF(KEPT_VARIABLES) + 1] = {0};
     for (size_t i = 0, kept = 0; i < COUNT_OF(KEPT_VARIABLES); i++)
         for (char **entry = environ; *entry && kept <= i; entry++)
@@ -33,57 +42,84 @@ static int run_self(char *const *words, int socket, pid_t *pid) {
                 environment[kept++] = *entry;
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, socket, SPAWNER_FD);
-    int error = posix_spawn(pid, "/proc/self/exe", &actions, NULL, words, environment);
+    int error = posix_spawn_file_actions_adddup2(&actions, pair[1], SPAWNER_FD);
+    if (!error)
+        error = posix_spawn(pid, "/proc/self/exe", &actions, NULL, words, environment);
     posix_spawn_file_actions_destroy(&actions);
-    return error;
-}
-
-/* NULL, or why the spawner can't serve. */
-static const char *greet(void) {
-    struct blob *settings = wire_encode(spawner_settings_codec, spawner.settings);
-    bool sent = settings && send(spawner.fd, settings->bytes, settings->size, MSG_NOSIGNAL) > 0;
-    blob_release(settings);
-    ssize_t size = sent ? recv(spawner.fd, spawner.hello_bytes, SPAWNER_MESSAGE_BYTES, 0) : 0;
-    if (size <= 0 ||
-        !wire_decode(NULL, spawner_hello_codec, (struct slice){spawner.hello_bytes, (size_t)size},
-                     &spawner.hello))
-        return "it ended before it was ready";
-    if (!spawner.hello.error)
-        toolchain_confirm(spawner.hello.toolchain_sources);
-    return spawner.hello.error;
-}
-
-bool spawner_link_start(const struct spawner_settings *settings) {
-    spawner.settings = settings;
-    int pair[2];
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) != 0) {
-        LOG("%s: %m", "cannot make a socket for the spawner");
-        return false;
-    }
-    spawner.fd = pair[0];
-    int error = run_self((char *[]){SPAWNER_NAME, NULL}, pair[1], &spawner.pid);
     close(pair[1]);
-    const char *fault = error ? strerror(error) : greet();
-    if (!fault)
-        return true;
-    LOG("cannot start the compiler: %s", fault);
     if (error)
-        close(spawner.fd);
-    spawner_link_stop();
-    return false;
+        close(pair[0]);
+    errno = error;
+    return error ? -1 : pair[0];
+}
+
+int spawner_link_run(char *const *words, pid_t *pid) {
+    return run_self(words, SOCK_STREAM, pid);
 }
 
 void spawner_link_stop(void) {
     if (!spawner.pid)
         return;
-    close(spawner.fd);
+    loop_unwatch(&spawner.watch);
+    close(spawner.watch.fd);
     waitpid(spawner.pid, NULL, 0);
     spawner.pid = 0;
 }
 
+static bool give_up(const char *why) {
+    LOG("cannot start the compiler: %s", why);
+    spawner_link_stop();
+    return false;
+}
+
+static bool receive_hello(struct greeting *greeting) {
+    ssize_t size = recv(spawner.watch.fd, greeting->bytes, sizeof greeting->bytes, 0);
+    if (size <= 0 || !wire_decode(NULL, spawner_hello_codec,
+                                  (struct slice){greeting->bytes, (size_t)size}, &greeting->hello))
+        return give_up("it ended before it was ready");
+    return !greeting->hello.error || give_up(greeting->hello.error);
+}
+
+/* As a container's first process, the front inherits a dead spawner's workers. Its own children
+ * lead their sessions, and have their own reapers. */
+static void reap_orphans(void) {
+    for (siginfo_t ended = {0}; waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+                                ended.si_pid && getsid(ended.si_pid) != ended.si_pid;)
+        waitpid(ended.si_pid, NULL, 0);
+}
+
+static void on_later_hello(void *unused, uint32_t events) {
+    (void)unused, (void)events;
+    struct greeting later;
+    loop_unwatch(&spawner.watch);
+    reap_orphans();
+    if (receive_hello(&later))
+        toolchain_confirm(later.hello.toolchain_sources);
+}
+
+static bool launch(void) {
+    int fd = run_self((char *[]){SPAWNER_NAME, NULL}, SOCK_SEQPACKET, &spawner.pid);
+    spawner.watch = (struct watch){fd, .ready = on_later_hello};
+    struct blob *settings = fd >= 0 ? wire_encode(spawner_settings_codec, spawner.settings) : NULL;
+    bool sent = settings && send(fd, settings->bytes, settings->size, MSG_NOSIGNAL) > 0;
+    blob_release(settings);
+    return sent || give_up(strerror(errno));
+}
+
+bool spawner_link_start(const struct spawner_settings *settings) {
+    spawner.settings = settings;
+    return launch() && receive_hello(&spawner.first);
+}
+
+static bool start_again(void) {
+    if (spawner.pid)
+        LOG("the spawner (process %d) has died, and will be started again", (int)spawner.pid);
+    spawner_link_stop();
+    return launch() && (loop_watch(&spawner.watch, EPOLLIN) || give_up(strerror(errno)));
+}
+
 const struct spawner_hello *spawner_link_hello(void) {
-    return &spawner.hello;
+    return &spawner.first.hello;
 }
 
 static bool send_command(struct spawner_command command, int socket) {
@@ -96,33 +132,19 @@ static bool send_command(struct spawner_command command, int socket) {
     *header = (struct cmsghdr){
         .cmsg_len = CMSG_LEN(sizeof socket), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
     memcpy(CMSG_DATA(header), &socket, sizeof socket);
-    return sendmsg(spawner.fd, &message, MSG_NOSIGNAL) > 0;
+    return sendmsg(spawner.watch.fd, &message, MSG_NOSIGNAL) > 0;
 }
 
 int spawner_link_replace(uint32_t slot, enum role role) {
     int pair[2];
-    if ((!spawner.pid && !spawner_link_start(spawner.settings)) ||
-        socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) != 0)
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) != 0)
         return -1;
-    bool sent = send_command((struct spawner_command){slot, role}, pair[1]);
-    if (!sent && (errno == EPIPE || errno == ECONNRESET)) {
-        LOG("the spawner (process %d) has died, and will be started again", (int)spawner.pid);
-        spawner_link_stop();
-    }
+    struct spawner_command command = {slot, role};
+    bool sent = spawner.pid && send_command(command, pair[1]);
+    if (!sent && (!spawner.pid || errno == EPIPE || errno == ECONNRESET))
+        sent = start_again() && send_command(command, pair[1]);
     close(pair[1]);
     if (!sent)
         close(pair[0]);
     return sent ? pair[0] : -1;
-}
-
-int spawner_link_run(char *const *words, pid_t *pid) {
-    int pair[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) != 0)
-        return -1;
-    int error = run_self(words, pair[1], pid);
-    close(pair[1]);
-    if (error)
-        close(pair[0]);
-    errno = error;
-    return error ? -1 : pair[0];
 }

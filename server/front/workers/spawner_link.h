@@ -12,7 +12,7 @@ void spawner_link_stop(void);
 const struct spawner_hello *spawner_link_hello(void);
 
 /* Starts a worker in place of the one in `slot`, and returns the socket to it, or -1. A spawner
- * that has died is started again first. */
+ * that has died is started again, and obeys once it is warm. */
 int spawner_link_replace(uint32_t slot, enum role role);
 
 /* Runs this program again with these arguments, as the spawner is run, for work that no fork of the

@@ -1,0 +1,275 @@
+/* libmicrohttpd calls call_handle() once for a request's headers, once for each piece of its body,
+ * and once at its end. A request that needs workers is suspended there, and that runs a last time
+ * when its reply has come. */
+#include "server/front/http/call.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "core/base/clock.h"
+#include "protocol/limits.h"
+#include "server/front/clients/connections.h"
+#include "server/front/clients/pending.h"
+#include "server/front/clients/tokens.h"
+#include "server/front/exchange/exchange.h"
+#include "server/front/http/guard.h"
+#include "server/front/http/http.h"
+#include "server/front/http/response.h"
+#include "server/front/http/routes.h"
+#include "server/front/loop.h"
+#include "server/front/metrics.h"
+
+/* A client that is still sending when it is refused sees a broken pipe instead of the reason, so
+ * this much of an unwanted body is read and thrown away. */
+enum { MOST_DISCARDED_BYTES = 16 * LIMIT_BODY_BYTES };
+
+struct call {
+    struct MHD_Connection *connection;
+    struct post post;
+    struct call_record record;
+    size_t received;
+    struct pending pending;
+    bool decided; /* `reply` is the reply, or NULL for lack of memory */
+    struct reply *reply;
+    struct exchange *exchange;
+    bool suspended;
+    bool gone;          /* the client is */
+    bool last;          /* on its connection */
+    bool takes_interim; /* the client speaks HTTP/1.1 */
+    struct watch client;
+    LIST_ENTRY(call) link;
+};
+
+static const struct config *settings;
+static struct guard guard;
+static LIST_HEAD(, call) calls;
+
+/* Also the exchange's way to deliver. */
+static void decide(void *context, struct reply *reply) {
+    struct call *call = context;
+    call->decided = true;
+    call->reply = reply;
+    blob_release(call->post.body);
+    call->post.body = NULL;
+    pending_release(&call->pending);
+    call->exchange = NULL;
+    if (call->suspended) {
+        call->suspended = false;
+        loop_unwatch(&call->client);
+        MHD_resume_connection(call->connection);
+        http_wake();
+    }
+}
+
+static void abandon(struct call *call, struct reply *reply) {
+    exchange_cancel(call->exchange);
+    decide(call, reply);
+}
+
+/* A client that has closed its socket looks the same as one that has only finished sending, until
+ * something is written to it. An interim response is harmless to the second, and draws a reset from
+ * the first. Under TLS nothing can be written there, and both count as gone. */
+static void on_client_event(void *context, uint32_t events) {
+    static const char interim[] = "HTTP/1.1 100 Continue\r\n\r\n";
+    struct call *call = context;
+    loop_rewatch(&call->client, 0);
+    call->gone = events & (EPOLLERR | EPOLLHUP) || settings->tls_cert ||
+                 (call->takes_interim &&
+                  send(call->client.fd, interim, strlen(interim), MSG_DONTWAIT | MSG_NOSIGNAL) < 0);
+    if (call->gone)
+        abandon(call, NULL);
+}
+
+static const char *header(const struct call *call, const char *name) {
+    const char *value = MHD_lookup_connection_value(call->connection, MHD_HEADER_KIND, name);
+    return value ? value : "";
+}
+
+static int socket_of(const struct call *call) {
+    return MHD_get_connection_info(call->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+}
+
+static size_t announced_size(const struct call *call) {
+    return strtoull(header(call, MHD_HTTP_HEADER_CONTENT_LENGTH), NULL, 10);
+}
+
+static bool prefers_bare_cubin(const struct call *call) {
+    const char *accept = header(call, MHD_HTTP_HEADER_ACCEPT);
+    const char *bare = strcasestr(accept, "application/octet-stream");
+    const char *json = strcasestr(accept, "application/json");
+    return bare && (!json || bare < json);
+}
+
+static struct reply *too_large(void) {
+    return reply_refusal(MHD_HTTP_CONTENT_TOO_LARGE, DIAG_TOO_LARGE, NULL,
+                         "the body may have %d bytes (limit `body_bytes`)", LIMIT_BODY_BYTES);
+}
+
+static void read_headers(struct call *call, const char *path, const char *method,
+                         const char *version) {
+    struct reply *reply = NULL;
+    enum route_kind route = ROUTE_ANSWERED;
+    call->post.client = tokens_identify(header(call, MHD_HTTP_HEADER_AUTHORIZATION));
+    call->pending.client = call->post.client;
+    struct connection *counted =
+        MHD_get_connection_info(call->connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)
+            ->socket_context;
+    call->last = !connections_claim(counted, call->post.client);
+    if (http_is_closed())
+        reply = reply_busy(HTTP_STOPPING);
+    else if (call->last)
+        reply = reply_busy("this token has too many connections (limit `connections`)");
+    else if (guard_admit(&guard, call->connection, version, &reply))
+        route = routes_follow(settings, method, path, call->post.client, &reply);
+    if (route == ROUTE_ANSWERED) {
+        decide(call, reply);
+    } else if (announced_size(call) > LIMIT_BODY_BYTES) {
+        decide(call, too_large());
+    } else {
+        call->post.check_only = route == ROUTE_CHECK;
+        call->post.bare = prefers_bare_cubin(call);
+        call->takes_interim = strcmp(version, MHD_HTTP_VERSION_1_1) == 0;
+    }
+}
+
+static bool resize_body(struct call *call, size_t size) {
+    size_t held = call->pending.bytes;
+    bool allowed = size <= held || pending_reserve(&call->pending, size - held);
+    struct blob *body = allowed ? blob_resize(call->post.body, size) : NULL;
+    if (body)
+        call->post.body = body;
+    else
+        decide(call, reply_busy(allowed ? REPLY_NO_MEMORY : PENDING_FULL));
+    return body != NULL;
+}
+
+/* Memory follows the bytes that have come, not the size that was announced. */
+static void read_body(struct call *call, const char *bytes, size_t size) {
+    size_t before = call->received;
+    call->received += size;
+    if (!call->decided && call->received > LIMIT_BODY_BYTES)
+        decide(call, too_large());
+    if (call->decided)
+        return;
+    if (call->received > call->pending.bytes) {
+        size_t most = announced_size(call) ? announced_size(call) : LIMIT_BODY_BYTES;
+        size_t doubled = 2 * call->received < most ? 2 * call->received : most;
+        if (!resize_body(call, doubled > call->received ? doubled : call->received))
+            return;
+    }
+    memcpy(call->post.body->bytes + before, bytes, size);
+}
+
+/* libmicrohttpd misses an end of file that arrives along with data, and would keep the part of the
+ * body until the connection timed out. */
+static bool is_cut_short(const struct call *call) {
+    return call->received < announced_size(call) &&
+           recv(socket_of(call), &(char){0}, 1, MSG_PEEK | MSG_DONTWAIT) == 0;
+}
+
+/* Not in the handler's call that ends the body: libmicrohttpd would then read again on resuming,
+ * and hang up on a client that had finished sending. It calls once more straight away. */
+static void suspend(struct call *call) {
+    call->suspended = true;
+    MHD_suspend_connection(call->connection);
+    call->client = (struct watch){socket_of(call), on_client_event, call};
+    loop_watch(&call->client, EPOLLRDHUP);
+}
+
+static enum MHD_Result send_reply(struct call *call) {
+    if (call->gone)
+        return MHD_NO;
+    struct reply *reply = call->reply;
+    call->reply = NULL;
+    /* What only this reply holds stays in memory for as long as the client takes to read it. */
+    if (reply)
+        pending_add(&call->pending, reply_own_bytes(reply));
+    return response_queue(call->connection, reply, call->last || http_is_draining(), &call->record);
+}
+
+static void start_exchange(struct call *call) {
+    call->exchange = exchange_new(&call->post);
+    if (call->exchange)
+        exchange_start(call->exchange);
+    else
+        decide(call, NULL);
+}
+
+static enum MHD_Result open_call(struct MHD_Connection *connection, const char *path,
+                                 const char *method, const char *version, void **state) {
+    struct call *call = *state = malloc(sizeof *call);
+    if (!call)
+        return response_queue(connection, NULL, true, &(struct call_record){0});
+    *call = (struct call){.connection = connection,
+                          .post = {.arrived_ms = clock_ms(), .deliver = decide, .context = call}};
+    LIST_INSERT_HEAD(&calls, call, link);
+    record_open(&call->record, method, header(call, REQUEST_ID_HEADER));
+    call->record.route = routes_name(path);
+    read_headers(call, path, method, version);
+    /* A reply this early closes the connection, so it is only for a body that need not be sent. */
+    bool spare_upload = strcasecmp(header(call, MHD_HTTP_HEADER_EXPECT), "100-continue") == 0 ||
+                        announced_size(call) > MOST_DISCARDED_BYTES;
+    return call->decided && spare_upload ? send_reply(call) : MHD_YES;
+}
+
+enum MHD_Result call_handle(void *unused, struct MHD_Connection *connection, const char *path,
+                            const char *method, const char *version, const char *bytes,
+                            size_t *size, void **state) {
+    (void)unused;
+    struct call *call = *state;
+    if (!call)
+        return open_call(connection, path, method, version, state);
+    if (*size) {
+        read_body(call, bytes, *size);
+        *size = 0;
+        return call->received > MOST_DISCARDED_BYTES || is_cut_short(call) ? MHD_NO : MHD_YES;
+    }
+    if (call->exchange)
+        suspend(call);
+    else if (!call->decided && resize_body(call, call->received))
+        start_exchange(call);
+    return call->decided ? send_reply(call) : MHD_YES;
+}
+
+static void report(struct call *call) {
+    call->record.client = call->post.client;
+    call->record.bytes_in = call->received;
+    call->record.ms = clock_ms() - call->post.arrived_ms;
+    metrics_count_call(&call->record);
+    if (settings->request_log)
+        record_log(&call->record);
+}
+
+void call_close(void *unused, struct MHD_Connection *connection, void **state,
+                enum MHD_RequestTerminationCode reason) {
+    (void)unused, (void)connection, (void)reason;
+    struct call *call = *state;
+    if (!call)
+        return;
+    report(call);
+    if (call->exchange)
+        exchange_cancel(call->exchange);
+    reply_free(call->reply);
+    blob_release(call->post.body);
+    pending_release(&call->pending);
+    LIST_REMOVE(call, link);
+    free(call);
+    *state = NULL;
+}
+
+bool calls_start(const struct config *config, const struct listener *listener) {
+    settings = config;
+    guard = (struct guard){listener->loopback, config->allow_hosts};
+    return response_init();
+}
+
+bool calls_are_over(void) {
+    return LIST_EMPTY(&calls);
+}
+
+void calls_turn_away(void) {
+    for (struct call *call = LIST_FIRST(&calls); call; call = LIST_NEXT(call, link))
+        if (call->exchange)
+            abandon(call, reply_busy(HTTP_STOPPING));
+}
