@@ -5,6 +5,7 @@
 #include <sys/file.h>
 
 #include "tests/support/gpu.h"
+#include "tests/support/process.h"
 #include "tests/support/raw.h"
 
 static struct stand_in *stand_in;
@@ -310,6 +311,27 @@ static void each_run_can_have_a_fresh_runner(void **state) {
     WAIT_UNTIL(machine->gpus[0].probes == 3);
 }
 
+static long runners_after_a_run_by(const char *token) {
+    const char *const *headers = FLAGS(format("Authorization: Bearer %s", token));
+    assert_accepted(send_http(
+        ptxd, (struct http_request){.path = "/compile", .body = dump(add(1)), .headers = headers}));
+    json_t *info =
+        send_http(ptxd, (struct http_request){.path = "/info", .headers = headers})->json;
+    return number_at(info, "gpus/0/runners");
+}
+
+static void no_runner_serves_two_tokens(void **state) {
+    (void)state;
+    stand_in = stand_in_new(GPUS(90));
+    write_file(stand_in->root, "tokens", "first-token\nsecond-token\n");
+    ptxd = stand_in_daemon(format("--token-file=%s/tokens", stand_in->root));
+    assert_int_equal(runners_after_a_run_by("first-token"), 1);
+    assert_int_equal(runners_after_a_run_by("first-token"), 1);
+    assert_int_equal(runners_after_a_run_by("second-token"), 2);
+    assert_int_equal(runners_after_a_run_by("second-token"), 2);
+    assert_int_equal(runners_after_a_run_by("first-token"), 3);
+}
+
 #define POOL_TEST(test) cmocka_unit_test_teardown(test, stop)
 
 int main(void) {
@@ -329,6 +351,7 @@ int main(void) {
         POOL_TEST(tvms_lock_is_honoured_and_not_starved),
         POOL_TEST(runners_are_confined_unless_that_is_turned_off),
         POOL_TEST(each_run_can_have_a_fresh_runner),
+        POOL_TEST(no_runner_serves_two_tokens),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -68,7 +68,7 @@ static void reap(struct gpu *gpu) {
     become_absent(gpu);
 }
 
-static void end_runner(struct gpu *gpu) {
+void gpu_end_runner(struct gpu *gpu) {
     kill(gpu->pid, SIGKILL);
     channel_close(&gpu->channel);
     gpu->state = GPU_ENDING;
@@ -78,7 +78,7 @@ static void end_runner(struct gpu *gpu) {
 
 static void fail_start(struct gpu *gpu, const char *why) {
     leave_pool(gpu, why);
-    end_runner(gpu);
+    gpu_end_runner(gpu);
 }
 
 /* Parts the GPU from its job, and returns the job or NULL. */
@@ -99,7 +99,7 @@ static void on_broken(void *context) {
         return;
     }
     struct gpu_job *job = take_job(gpu);
-    end_runner(gpu);
+    gpu_end_runner(gpu);
     /* A runner that died before the launch may have been dead before the job came. */
     if (job && gpu->step < GPU_LAUNCHING && !job->redelivered)
         gpu->changed(job);
@@ -110,7 +110,7 @@ static void on_broken(void *context) {
 
 static void on_overrun(struct gpu *gpu) {
     struct gpu_job *job = take_job(gpu);
-    end_runner(gpu);
+    gpu_end_runner(gpu);
     if (!job)
         return;
     if (gpu->step == GPU_LAUNCHING)
@@ -163,7 +163,7 @@ static void on_probed(struct gpu *gpu, const struct gpu_report *report) {
 static void on_answered(struct gpu *gpu, struct blob *answer) {
     struct gpu_job *job = take_job(gpu);
     if (gpu->channel.in_frame.retiring || gpu->config->gpu_fresh_runners)
-        end_runner(gpu);
+        gpu_end_runner(gpu);
     else
         become_idle(gpu);
     if (job)
@@ -214,7 +214,7 @@ void gpu_init(struct gpu *gpu) {
 
 void gpu_stop(struct gpu *gpu) {
     if (gpu->state != GPU_ABSENT && gpu->state != GPU_ENDING)
-        end_runner(gpu);
+        gpu_end_runner(gpu);
     while (gpu->state == GPU_ENDING && clock_ms() - gpu->ending_since_ms < REAP_LIMIT_MS) {
         reap(gpu);
         usleep(1000);
@@ -227,6 +227,10 @@ bool gpu_needs_runner(const struct gpu *gpu) {
     return gpu->state == GPU_ABSENT && !gpu->timer.armed;
 }
 
+bool gpu_is_anothers(const struct gpu *gpu, const struct gpu_job *job) {
+    return gpu->used && gpu->client != job->client;
+}
+
 static void fail_for_errno(struct gpu *gpu, const char *what) {
     char why[GPU_MESSAGE_SIZE];
     (void)snprintf(why, sizeof why, "%s: %m", what);
@@ -234,7 +238,7 @@ static void fail_for_errno(struct gpu *gpu, const char *what) {
     if (gpu->state == GPU_ABSENT)
         become_absent(gpu);
     else
-        end_runner(gpu);
+        gpu_end_runner(gpu);
 }
 
 bool gpu_take(struct gpu *gpu) {
@@ -251,6 +255,7 @@ void gpu_start_runner(struct gpu *gpu) {
     int fd = spawner_link_run(words, &gpu->pid);
     gpu->state = fd < 0 ? GPU_ABSENT : GPU_STARTING;
     gpu->runners++;
+    gpu->used = false;
     if (gpu->state == GPU_STARTING && channel_open(&gpu->channel, fd))
         timer_start(&gpu->timer, CHORE_LIMIT_MS);
     else
@@ -262,6 +267,8 @@ void gpu_hand_over(struct gpu *gpu, struct gpu_job *job) {
     gpu->step = GPU_PROBED;
     gpu->job = job;
     gpu->runs++;
+    gpu->used = true;
+    gpu->client = job->client;
     job->gpu = gpu;
     job->lock_wait_ms += clock_ms() - job->since_ms;
     job->since_ms = clock_ms();

@@ -42,6 +42,8 @@ struct gpu {
     double time_left_ms; /* of the job's */
     double ending_since_ms;
     enum gpu_step step;  /* the last that the runner reported */
+    bool used;           /* the runner has had a job, */
+    uint32_t client;     /* of this client */
     struct gpu_job *job; /* NULL while busy if the job was cancelled */
 };
 
@@ -52,9 +54,14 @@ void gpu_stop(struct gpu *gpu);
 /* Whether it has no runner, and should get one now. */
 bool gpu_needs_runner(const struct gpu *gpu);
 
-/* Tries the lock. If that works, call one of the next two. */
+/* Whether its runner has served another client. No call wipes all that a job leaves in a context,
+ * so that runner must end before the GPU takes this job. */
+bool gpu_is_anothers(const struct gpu *gpu, const struct gpu_job *job);
+
+/* Tries the lock. If that works, call one of the next three. */
 bool gpu_take(struct gpu *gpu);
 void gpu_start_runner(struct gpu *gpu);
+void gpu_end_runner(struct gpu *gpu);
 void gpu_hand_over(struct gpu *gpu, struct gpu_job *job);
 
 /* Parts a busy GPU from its job. */

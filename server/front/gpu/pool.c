@@ -149,21 +149,42 @@ static target_set work_for(const struct gpu *gpu) {
 }
 
 static void give_work(struct gpu *gpu) {
+    if (gpu_needs_runner(gpu) && gpu_take(gpu))
+        gpu_start_runner(gpu);
     target_set loadable = work_for(gpu);
-    if (gpu_needs_runner(gpu)) {
-        if (gpu_take(gpu))
-            gpu_start_runner(gpu);
-    } else if (loadable && gpu_take(gpu)) {
-        struct gpu_job *job = next_for(loadable);
+    struct gpu_job *job = loadable ? next_for(loadable) : NULL;
+    if (job && !gpu_is_anothers(gpu, job) && gpu_take(gpu)) {
         dequeue(job, true);
         gpu_hand_over(gpu, job);
+        timer_start(&dispatch_soon, 0); /* the next job may suit a GPU that this one did not */
     }
+}
+
+/* How many GPUs will soon have a new runner that can take the target. */
+static size_t renewing(enum target target) {
+    size_t count = 0;
+    for (const struct gpu *gpu = gpus; gpu < gpus + gpu_count; gpu++)
+        count += serves(gpu, target) && !gpu->locked_out && gpu->state != GPU_IDLE &&
+                 gpu->state != GPU_BUSY;
+    return count;
+}
+
+/* For the jobs that no runner has taken, since each idle one has served another client. */
+static void make_way(struct gpu *gpu) {
+    target_set loadable = work_for(gpu);
+    const struct gpu_job *job = loadable ? next_for(loadable) : NULL;
+    if (!job || !gpu_is_anothers(gpu, job))
+        return;
+    if (waiting[job->target] > renewing(job->target) && gpu_take(gpu))
+        gpu_end_runner(gpu);
 }
 
 static void dispatch(void *unused) {
     (void)unused;
     for (struct gpu *gpu = gpus; gpu < gpus + gpu_count; gpu++)
         give_work(gpu);
+    for (struct gpu *gpu = gpus; gpu < gpus + gpu_count; gpu++)
+        make_way(gpu);
     for (struct gpu *gpu = gpus; gpu < gpus + gpu_count; gpu++) {
         if (gpu->locked_out && !work_for(gpu) && !gpu_needs_runner(gpu)) {
             gpu_lock_release(&gpu->lock);
