@@ -3,7 +3,6 @@
  */
 #include "server/front/clients/connections.h"
 
-#include <stdlib.h>
 #include <sys/socket.h>
 
 #include "core/base/clock.h"
@@ -13,13 +12,6 @@
 
 /* With every connection taken, one that has shown no token for this long is closed. */
 enum { GRACE_MS = 1000 };
-
-struct connection {
-    int socket;
-    uint32_t client;
-    double opened_ms;
-    LIST_ENTRY(connection) link;
-};
 
 static void make_room(void *unused);
 
@@ -39,29 +31,22 @@ static void make_room(void *unused) {
     timer_start(&sweep, GRACE_MS);
 }
 
-struct connection *connections_add(int socket) {
-    struct connection *connection = malloc(sizeof *connection);
-    if (!connection)
-        return NULL;
+void connections_add(struct connection *connection, int socket) {
     *connection = (struct connection){socket, .opened_ms = clock_ms()};
     LIST_INSERT_HEAD(&all, connection, link);
     held[0]++;
     if (++count >= LIMIT_CONNECTIONS && tokens_required() && !sweep.armed)
         timer_start(&sweep, 0);
-    return connection;
 }
 
 void connections_remove(struct connection *connection) {
-    if (!connection)
-        return;
     LIST_REMOVE(connection, link);
     held[connection->client]--;
     count--;
-    free(connection);
 }
 
 bool connections_claim(struct connection *connection, uint32_t client) {
-    if (!client || !connection || connection->client == client)
+    if (!client || connection->client == client)
         return true;
     if (held[client] >= 3 * (LIMIT_CONNECTIONS - (count - held[0])))
         return false;

@@ -4,11 +4,16 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/queue.h>
 
-struct connection;
+struct connection {
+    int socket;
+    uint32_t client;
+    double opened_ms;
+    LIST_ENTRY(connection) link;
+};
 
-/* NULL if there is no memory. The calls below take that too. */
-struct connection *connections_add(int socket);
+void connections_add(struct connection *connection, int socket);
 void connections_remove(struct connection *connection);
 
 /* False if the client, as in tokens.h, has so many others that it must give this one up. */

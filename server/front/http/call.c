@@ -9,7 +9,7 @@
 
 #include "core/base/clock.h"
 #include "protocol/limits.h"
-#include "server/front/clients/connections.h"
+#include "server/front/http/peer.h"
 #include "server/front/clients/pending.h"
 #include "server/front/clients/tokens.h"
 #include "server/front/exchange/exchange.h"
@@ -17,7 +17,6 @@
 #include "server/front/http/http.h"
 #include "server/front/http/response.h"
 #include "server/front/http/routes.h"
-#include "server/front/loop.h"
 #include "server/front/metrics.h"
 
 /* A client that is still sending when it is refused sees a broken pipe instead of the reason, so
@@ -26,6 +25,7 @@ enum { MOST_DISCARDED_BYTES = 16 * LIMIT_BODY_BYTES };
 
 struct call {
     struct MHD_Connection *connection;
+    struct peer *peer;
     struct post post;
     struct call_record record;
     size_t received;
@@ -37,7 +37,6 @@ struct call {
     bool gone;          /* the client is */
     bool last;          /* on its connection */
     bool takes_interim; /* the client speaks HTTP/1.1 */
-    struct watch client;
     LIST_ENTRY(call) link;
 };
 
@@ -56,7 +55,7 @@ static void decide(void *context, struct reply *reply) {
     call->exchange = NULL;
     if (call->suspended) {
         call->suspended = false;
-        loop_unwatch(&call->client);
+        peer_set_waiter(call->peer, (struct peer_waiter){0});
         MHD_resume_connection(call->connection);
         http_wake();
     }
@@ -67,27 +66,15 @@ static void abandon(struct call *call, struct reply *reply) {
     decide(call, reply);
 }
 
-/* A client that has closed its socket looks the same as one that has only finished sending, until
- * something is written to it. An interim response is harmless to the second, and draws a reset from
- * the first. Under TLS nothing can be written there, and both count as gone. */
-static void on_client_event(void *context, uint32_t events) {
-    static const char interim[] = "HTTP/1.1 100 Continue\r\n\r\n";
+static void on_gone(void *context) {
     struct call *call = context;
-    loop_rewatch(&call->client, 0);
-    call->gone = events & (EPOLLERR | EPOLLHUP) || settings->tls_cert ||
-                 (call->takes_interim &&
-                  send(call->client.fd, interim, strlen(interim), MSG_DONTWAIT | MSG_NOSIGNAL) < 0);
-    if (call->gone)
-        abandon(call, NULL);
+    call->gone = true;
+    abandon(call, NULL);
 }
 
 static const char *header(const struct call *call, const char *name) {
     const char *value = MHD_lookup_connection_value(call->connection, MHD_HEADER_KIND, name);
     return value ? value : "";
-}
-
-static int socket_of(const struct call *call) {
-    return MHD_get_connection_info(call->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
 }
 
 static size_t announced_size(const struct call *call) {
@@ -112,10 +99,7 @@ static void read_headers(struct call *call, const char *path, const char *method
     enum route_kind route = ROUTE_ANSWERED;
     call->post.client = tokens_identify(header(call, MHD_HTTP_HEADER_AUTHORIZATION));
     call->pending.client = call->post.client;
-    struct connection *counted =
-        MHD_get_connection_info(call->connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)
-            ->socket_context;
-    call->last = !connections_claim(counted, call->post.client);
+    call->last = !connections_claim(&call->peer->connection, call->post.client);
     if (http_is_closed())
         reply = reply_busy(HTTP_STOPPING);
     else if (call->last)
@@ -161,20 +145,12 @@ static void read_body(struct call *call, const char *bytes, size_t size) {
     memcpy(call->post.body->bytes + before, bytes, size);
 }
 
-/* libmicrohttpd misses an end of file that arrives along with data, and would keep the part of the
- * body until the connection timed out. */
-static bool is_cut_short(const struct call *call) {
-    return call->received < announced_size(call) &&
-           recv(socket_of(call), &(char){0}, 1, MSG_PEEK | MSG_DONTWAIT) == 0;
-}
-
 /* Not in the handler's call that ends the body: libmicrohttpd would then read again on resuming,
  * and hang up on a client that had finished sending. It calls once more straight away. */
 static void suspend(struct call *call) {
     call->suspended = true;
     MHD_suspend_connection(call->connection);
-    call->client = (struct watch){socket_of(call), on_client_event, call};
-    loop_watch(&call->client, EPOLLRDHUP);
+    peer_set_waiter(call->peer, (struct peer_waiter){on_gone, call, call->takes_interim});
 }
 
 static enum MHD_Result send_reply(struct call *call) {
@@ -198,10 +174,12 @@ static void start_exchange(struct call *call) {
 
 static enum MHD_Result open_call(struct MHD_Connection *connection, const char *path,
                                  const char *method, const char *version, void **state) {
-    struct call *call = *state = malloc(sizeof *call);
+    struct peer *peer =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+    struct call *call = *state = peer ? malloc(sizeof *call) : NULL;
     if (!call)
         return response_queue(connection, NULL, true, &(struct call_record){0});
-    *call = (struct call){.connection = connection,
+    *call = (struct call){.connection = connection, .peer = peer,
                           .post = {.arrived_ms = clock_ms(), .deliver = decide, .context = call}};
     LIST_INSERT_HEAD(&calls, call, link);
     record_open(&call->record, method, header(call, REQUEST_ID_HEADER));
@@ -223,8 +201,9 @@ enum MHD_Result call_handle(void *unused, struct MHD_Connection *connection, con
     if (*size) {
         read_body(call, bytes, *size);
         *size = 0;
-        return call->received > MOST_DISCARDED_BYTES || is_cut_short(call) ? MHD_NO : MHD_YES;
+        return call->received > MOST_DISCARDED_BYTES ? MHD_NO : MHD_YES;
     }
+    peer_set_answering(call->peer, true);
     if (call->exchange)
         suspend(call);
     else if (!call->decided && resize_body(call, call->received))
@@ -248,6 +227,7 @@ void call_close(void *unused, struct MHD_Connection *connection, void **state,
     if (!call)
         return;
     report(call);
+    peer_set_answering(call->peer, false);
     if (call->exchange)
         exchange_cancel(call->exchange);
     reply_free(call->reply);

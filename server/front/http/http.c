@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "protocol/limits.h"
-#include "server/front/clients/connections.h"
+#include "server/front/http/peer.h"
 #include "server/front/files.h"
 #include "server/front/http/call.h"
 #include "server/front/loop.h"
@@ -76,10 +76,10 @@ static void note_connection(void *unused, struct MHD_Connection *connection, voi
                             enum MHD_ConnectionNotificationCode change) {
     (void)unused;
     if (change == MHD_CONNECTION_NOTIFY_STARTED)
-        *state = connections_add(
-            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
+        *state = peer_open(
+            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd, server.certificate != NULL);
     else
-        connections_remove(*state);
+        peer_close(*state);
 }
 
 /* Decoding %00 would cut the path short, so such a path stays as it came and matches nothing. */
