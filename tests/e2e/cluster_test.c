@@ -1,13 +1,13 @@
 /* A farm on loopback: deploy/haproxy/haproxy.cfg in a real HAProxy, three daemons, and a real
  * Redis, which speaks Valkey's protocol. The cases run in order, and each leaves the farm weaker.
  */
-#include <hiredis/hiredis.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/base/buf.h"
 #include "tests/support/raw.h"
+#include "tests/support/redis.h"
 #include "tests/support/workspace.h"
 
 #define TOKEN "a-token-for-the-farm"
@@ -18,23 +18,10 @@ static const char *folder;
 static struct daemon *nodes[NODES];
 static struct daemon front; /* HAProxy, as the helpers for a daemon see it */
 static struct process *haproxy;
-static struct process *redis;
-static int redis_port;
+static struct redis redis;
 
-static int free_port(void) {
-    int port;
-    close(listen_on_free_port(&port));
-    return port;
-}
-
-/* -1 if it does not answer. */
-static long long shared_entries(void) {
-    redisContext *connection = redisConnect("127.0.0.1", redis_port);
-    redisReply *reply = redisCommand(connection, "DBSIZE");
-    long long count = reply && reply->type == REDIS_REPLY_INTEGER ? reply->integer : -1;
-    freeReplyObject(reply);
-    redisFree(connection);
-    return count;
+static long shared_entries(void) {
+    return strtol(redis_command(&redis, "DBSIZE"), NULL, 10);
 }
 
 static void start_haproxy(void) {
@@ -44,7 +31,7 @@ static void start_haproxy(void) {
         buf_printf(&pools, "  server node%d 127.0.0.1:%d\n", i, nodes[i]->port);
     buf_printf(&pools, "backend gpus\n  server gpu 127.0.0.1:%d\n", nodes[GPU_NODE]->port);
     write_file(folder, "nodes.cfg", buf_text(&pools));
-    front.port = free_port();
+    close(listen_on_free_port(&front.port));
     haproxy = process_start((struct process){
         FLAGS("haproxy", "-f", "deploy/haproxy/haproxy.cfg", "-f", format("%s/nodes.cfg", folder)),
         .environment = FLAGS(format("PTXD_BIND=127.0.0.1:%d", front.port),
@@ -58,16 +45,12 @@ static int start(void **state) {
     folder = make_folder();
     write_file(folder, "tokens", TOKEN "\n");
     write_file(folder, "key", "the key that signs shared entries\n");
-    redis_port = free_port();
-    redis = process_start((struct process){FLAGS("redis-server", "--bind", "127.0.0.1", "--port",
-                                                 format("%d", redis_port), "--save", ""),
-                                           .folder = folder});
-    WAIT_UNTIL(shared_entries() == 0);
+    redis_start(&redis);
     for (int i = 0; i < NODES; i++)
         nodes[i] = daemon_start((struct daemon_options){
             .flags = FLAGS("--workers=1", "--pch-mb=0", "--gpus=none",
                            format("--token-file=%s/tokens", folder),
-                           format("--valkey=redis://127.0.0.1:%d", redis_port),
+                           format("--valkey=redis://127.0.0.1:%d", redis.port),
                            format("--valkey-key-file=%s/key", folder))});
     start_haproxy();
     *state = &front;
@@ -162,8 +145,8 @@ static void killing_a_node_loses_no_request(void **state) {
 
 static void nor_does_killing_the_cache_server(void **state) {
     (void)state;
-    assert_no_request_lost(nodes[1], redis->pid, SIGKILL);
-    assert_exit(process_wait(redis), 128 + SIGKILL);
+    assert_no_request_lost(nodes[1], redis.process->pid, SIGKILL);
+    assert_exit(process_wait(redis.process), 128 + SIGKILL);
 }
 
 static void nor_does_draining_a_node(void **state) {

@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 
 #include "protocol/limits.h"
+#include "tests/support/process.h"
 #include "tests/support/raw.h"
 
 static struct response *check_with(const struct daemon *daemon, const char *const *headers) {
@@ -118,13 +119,17 @@ static void unfinished_uploads_have_a_limit(void **state) {
     WAIT_UNTIL(check_with(*state, NULL)->status == 200);
 }
 
-static void connections_past_the_limit_wait_their_turn(void **state) {
-    (void)state;
+static void need_many_descriptors(void) {
     struct rlimit files;
     getrlimit(RLIMIT_NOFILE, &files);
     files.rlim_cur = files.rlim_max;
     if (files.rlim_max < 2 * LIMIT_CONNECTIONS || setrlimit(RLIMIT_NOFILE, &files) != 0)
         skip();
+}
+
+static void connections_past_the_limit_wait_their_turn(void **state) {
+    (void)state;
+    need_many_descriptors();
     const char *health = "GET /health HTTP/1.1\r\nHost: localhost\r\n\r\n";
     /* libcurl has the first connection. */
     struct daemon *daemon = daemon_start((struct daemon_options){.flags = FLAGS("--workers=1")});
@@ -138,6 +143,40 @@ static void connections_past_the_limit_wait_their_turn(void **state) {
     WAIT_UNTIL(raw_answered(open[LIMIT_CONNECTIONS - 1]));
     for (size_t i = 1; i < LIMIT_CONNECTIONS; i++)
         close(open[i]);
+    daemon_stop(daemon);
+}
+
+static long status_for(const struct daemon *daemon, const char *token) {
+    return raw_finish(raw_send(daemon, format("GET /info HTTP/1.0\r\n"
+                                              "Authorization: Bearer %s\r\n\r\n",
+                                              token)))
+        ->status;
+}
+
+static void neither_a_token_nor_a_stranger_takes_every_connection(void **state) {
+    enum { SHARE = LIMIT_CONNECTIONS / 4 * 3 };
+    need_many_descriptors();
+    const char *folder = ((const struct daemon *)*state)->folder;
+    write_file(folder, "tokens", "greedy\nmodest\n");
+    struct daemon *daemon = daemon_start((struct daemon_options){
+        .flags = FLAGS("--workers=1", format("--token-file=%s/tokens", folder))});
+    int *open = ARENA_ARRAY(scratch(), int, LIMIT_CONNECTIONS);
+    for (size_t i = 0; i < SHARE; i++) {
+        if (i == SHARE - 1)
+            assert_int_equal(status_for(daemon, "greedy"), 200);
+        open[i] = raw_send(daemon, "GET /health HTTP/1.1\r\nHost: localhost\r\n"
+                                   "Authorization: Bearer greedy\r\n\r\n");
+    }
+    for (size_t i = 0; i < SHARE; i++)
+        WAIT_UNTIL(raw_answered(open[i]));
+    assert_int_equal(status_for(daemon, "greedy"), 503);
+    for (size_t i = SHARE; i < LIMIT_CONNECTIONS; i++)
+        open[i] = raw_send(daemon, "GET /");
+    assert_int_equal(status_for(daemon, "modest"), 200);
+    assert_int_equal(status_for(daemon, "greedy"), 503);
+    for (size_t i = 0; i < LIMIT_CONNECTIONS; i++)
+        close(open[i]);
+    WAIT_UNTIL(status_for(daemon, "greedy") == 200);
     daemon_stop(daemon);
 }
 
@@ -161,6 +200,7 @@ int main(void) {
         cmocka_unit_test(the_body_has_a_limit_however_it_is_sent),
         cmocka_unit_test(unfinished_uploads_have_a_limit),
         cmocka_unit_test(connections_past_the_limit_wait_their_turn),
+        cmocka_unit_test(neither_a_token_nor_a_stranger_takes_every_connection),
         cmocka_unit_test(a_client_that_has_only_stopped_sending_is_answered),
     };
     return cmocka_run_group_tests(tests, daemon_setup, daemon_teardown);

@@ -1,4 +1,8 @@
 /* Header libraries that the operator mounts: found, precompiled, and never stale. */
+#include <fcntl.h>
+#include <signal.h>
+
+#include "tests/support/raw.h"
 #include "tests/support/workspace.h"
 
 static const char *mounts;
@@ -90,14 +94,39 @@ static void nothing_beside_a_library_can_be_read(void **state) {
                         "compiler", "/cuda");
 }
 
+static int ask_for_early(const struct daemon *daemon, int value) {
+    write_file(mounts, "one/early.h", format("#define EARLY %d\n", value));
+    return raw_compile(
+        daemon, with(cuda_request("#include <early.h>\n" STORES("EARLY")), "{'emit': ['ptx']}"));
+}
+
+/* A lease on a file holds up whoever opens it, and files are copied in the order of their names. */
+static void a_slow_copy_holds_up_only_the_requests_that_need_it(void **state) {
+    write_file(mounts, "one/late.h", "");
+    int held = open(format("%s/one/late.h", mounts), O_RDONLY | O_CLOEXEC);
+    (void)signal(SIGIO, SIG_IGN);
+    assert_int_equal(fcntl(held, F_SETLEASE, F_WRLCK), 0);
+    int before = ask_for_early(*state, 4001);
+    WAIT_UNTIL(fcntl(held, F_GETLEASE) != F_WRLCK);
+    int during = ask_for_early(*state, 4002);
+    assert_int_equal(get(*state, "/health")->status, 200);
+    assert_int_equal(daemon_info(*state, "compiles"), 0);
+    assert_false(raw_answered(before));
+    close(held);
+    assert_contains(text_at(assert_accepted(raw_finish(before)), "cubins/0/ptx"), "4001");
+    assert_contains(text_at(assert_accepted(raw_finish(during)), "cubins/0/ptx"), "4002");
+}
+
 static void a_folder_that_is_missing_stops_a_start_and_pauses_a_daemon(void **state) {
     assert_exit(shell(mounts, "mv one away"), 0);
     assert_rejected(compile(*state, new_request()), 503, "busy", NULL);
+    assert_contains(get(*state, "/health")->body, "libraries cannot be read");
     const char *log;
     struct daemon_options options = {.flags = FLAGS(format("--include-dir=%s/one", mounts))};
     assert_int_equal(daemon_wait(daemon_launch(options), &log), 1);
     assert_contains(log, "cannot mount");
     assert_exit(shell(mounts, "mv away one"), 0);
+    WAIT_UNTIL(get(*state, "/health")->status == 200);
     assert_accepted(compile(*state, new_request()));
 }
 
@@ -108,6 +137,7 @@ int main(void) {
         WORKSPACE_TEST(a_macro_that_a_library_tests_is_not_precompiled_away),
         cmocka_unit_test(an_error_in_a_library_lands_on_the_users_line),
         cmocka_unit_test(nothing_beside_a_library_can_be_read),
+        cmocka_unit_test(a_slow_copy_holds_up_only_the_requests_that_need_it),
         cmocka_unit_test(a_folder_that_is_missing_stops_a_start_and_pauses_a_daemon),
     };
     return cmocka_run_group_tests(tests, start, stop);

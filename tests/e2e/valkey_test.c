@@ -4,30 +4,16 @@
 #include <string.h>
 
 #include "tests/support/client.h"
-#include "tests/support/process.h"
+#include "tests/support/redis.h"
 
 #define PASSWORD "s3cret/w@rd"
 #define SHARED(name) "cache_" name "{tier=\"valkey\"}"
 
 static const char *folder;
-static int port;
-static struct process *server;
+static struct redis server = {.password = PASSWORD};
 
 static const char *command(const char *words) {
-    return shell(folder, format("redis-cli -p %d -a '" PASSWORD "' -n 3 %s", port, words))->out;
-}
-
-static void start_server(void) {
-    server = process_start(
-        (struct process){FLAGS("redis-server", "--bind", "127.0.0.1", "--port", format("%d", port),
-                               "--save", "", "--requirepass", PASSWORD),
-                         .folder = folder});
-    WAIT_UNTIL(strcmp(command("PING"), "PONG\n") == 0);
-}
-
-static void kill_server(void) {
-    kill(server->pid, SIGKILL);
-    process_wait(server);
+    return redis_command(&server, format("-n 3 %s", words));
 }
 
 static int set_up(void **state) {
@@ -36,14 +22,13 @@ static int set_up(void **state) {
     write_file(folder, "key", "the key of the farm's nodes");
     write_file(folder, "same-key", "\xEF\xBB\xBFthe key of the farm's nodes\r\n");
     write_file(folder, "short-key", "key\n");
-    close(listen_on_free_port(&port));
-    start_server();
+    redis_start(&server);
     return 0;
 }
 
 static int tear_down(void **state) {
     (void)state;
-    kill_server();
+    redis_kill(&server);
     remove_tree(folder);
     return 0;
 }
@@ -56,7 +41,7 @@ static void share_home(void) {
 static struct daemon *start_node(const char *key, void (*before_exec)(void)) {
     struct daemon *node = daemon_start((struct daemon_options){
         FLAGS("--workers=1", "--pch-mb=0", "--cache-mb=0", "--disk-cache-mb=0",
-              format("--valkey=valkey://default:s3cret%%2Fw%%40rd@127.0.0.1:%d/3", port),
+              format("--valkey=valkey://default:s3cret%%2Fw%%40rd@127.0.0.1:%d/3", server.port),
               key ? format("--valkey-key-file=%s/%s", folder, key) : NULL),
         before_exec});
     /* A write has waited for the toolchain's identity, so later lookups need not. */
@@ -107,15 +92,15 @@ static void a_server_that_hangs_or_dies_only_costs_hits(void **state) {
     for (int dies = 0; dies < 2; dies++) {
         json_t *request = share_new_result(node);
         if (dies)
-            kill_server();
+            redis_kill(&server);
         else
-            kill(server->pid, SIGSTOP);
+            kill(server.process->pid, SIGSTOP);
         assert_false(is_cached(node, request));
         WAIT_UNTIL(daemon_metric(node, SHARED("up")) == 0);
         if (dies)
-            start_server();
+            redis_start(&server);
         else
-            kill(server->pid, SIGCONT);
+            kill(server.process->pid, SIGCONT);
         WAIT_UNTIL(daemon_metric(node, SHARED("up")) == 1);
     }
     share_new_result(node);
@@ -129,7 +114,7 @@ static void a_server_that_hangs_or_dies_only_costs_hits(void **state) {
 
 static void wrong_settings_are_named(void **state) {
     (void)state;
-    const char *url = format("redis://127.0.0.1:%d", port);
+    const char *url = format("redis://127.0.0.1:%d", server.port);
     assert_daemon_exits(FLAGS("--valkey", "rediss://127.0.0.1:1"), 1, "for TLS");
     assert_daemon_exits(FLAGS("--valkey", "redis://127.0.0.1:port"), 1, "HOST[:PORT]");
     assert_daemon_exits(FLAGS("--valkey", url, format("--valkey-key-file=%s/short-key", folder)), 1,

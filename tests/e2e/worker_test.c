@@ -1,5 +1,5 @@
-/* Workers that crash, overrun or are killed cost one request, and can reach nothing but the
- * toolkit. */
+/* Workers that crash or overrun cost one request, those that are killed cost none, and none can
+ * reach anything but the toolkit. */
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
@@ -34,6 +34,8 @@ static void a_crash_costs_one_request_and_is_not_cached(void **state) {
         assert_true(json_real_value(at(response->json, "timings/compile_ms")) > 0);
         assert_accepted(raw_finish(bystander));
     }
+    const char *second = strstr(strstr(daemon_log(*state), "ptxd: worker ") + 1, "ptxd: worker ");
+    assert_null(strstr(second + 1, "ptxd: worker "));
 }
 
 static void a_job_that_a_dead_worker_never_read_goes_to_another(void **state) {
@@ -46,6 +48,39 @@ static void a_job_that_a_dead_worker_never_read_goes_to_another(void **state) {
     WAIT_UNTIL(daemon_info(daemon, "compiles") == 1);
     kill(compiler, SIGKILL);
     assert_accepted(raw_finish(client));
+    daemon_stop(daemon);
+}
+
+/* Returns the daemon's only compiler, once that is in the middle of an endless job. */
+static pid_t await_busy_compiler(const struct daemon *daemon) {
+    enum { BUSY_TICKS = 15, UTIME_FIELD = 14 };
+    for (long ticks = 0;; usleep(10000)) {
+        pid_vec compilers;
+        WAIT_UNTIL((compilers = daemon_processes(daemon, "ptxd-compiler")).count == 1);
+        char *fields = read_file(format("/proc/%d/stat", (int)compilers.items[0]));
+        for (int i = 0; fields && i < UTIME_FIELD; i++)
+            ticks = strtol(strsep(&fields, " "), NULL, 10);
+        assert_int_equal(daemon_info(daemon, "compiles"), 1);
+        if (ticks >= BUSY_TICKS)
+            return compilers.items[0];
+    }
+}
+
+static void a_job_whose_worker_is_killed_is_tried_four_times(void **state) {
+    (void)state;
+    struct daemon *daemon =
+        daemon_start((struct daemon_options){.flags = FLAGS("--workers=1", "--pch-mb=0")});
+    int client = raw_compile(daemon, cuda_request(endless_source()));
+    WAIT_UNTIL(daemon_info(daemon, "compiles") == 1);
+    for (int try = 1; try <= 4; try++) {
+        pid_t compiler = await_busy_compiler(daemon);
+        if (try == 2)
+            daemon_signal(daemon, "ptxd-spawner", SIGKILL);
+        else
+            kill(compiler, try == 3 ? SIGTERM : SIGKILL);
+        WAIT_UNTIL(!process_lives(compiler));
+    }
+    assert_rejected(raw_finish(client), 422, "compiler-crash", "/cuda");
     daemon_stop(daemon);
 }
 
@@ -187,6 +222,7 @@ int main(void) {
         cmocka_unit_test(a_deadline_is_kept_and_not_cached),
         cmocka_unit_test(a_crash_costs_one_request_and_is_not_cached),
         cmocka_unit_test(a_job_that_a_dead_worker_never_read_goes_to_another),
+        cmocka_unit_test(a_job_whose_worker_is_killed_is_tried_four_times),
         cmocka_unit_test(checking_has_a_deadline),
         cmocka_unit_test(killed_processes_are_replaced),
         cmocka_unit_test(a_worker_that_has_grown_large_retires),

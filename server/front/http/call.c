@@ -9,12 +9,12 @@
 
 #include "core/base/clock.h"
 #include "protocol/limits.h"
-#include "server/front/http/peer.h"
 #include "server/front/clients/pending.h"
 #include "server/front/clients/tokens.h"
 #include "server/front/exchange/exchange.h"
 #include "server/front/http/guard.h"
 #include "server/front/http/http.h"
+#include "server/front/http/peer.h"
 #include "server/front/http/response.h"
 #include "server/front/http/routes.h"
 #include "server/front/metrics.h"
@@ -179,7 +179,8 @@ static enum MHD_Result open_call(struct MHD_Connection *connection, const char *
     struct call *call = *state = peer ? malloc(sizeof *call) : NULL;
     if (!call)
         return response_queue(connection, NULL, true, &(struct call_record){0});
-    *call = (struct call){.connection = connection, .peer = peer,
+    *call = (struct call){.connection = connection,
+                          .peer = peer,
                           .post = {.arrived_ms = clock_ms(), .deliver = decide, .context = call}};
     LIST_INSERT_HEAD(&calls, call, link);
     record_open(&call->record, method, header(call, REQUEST_ID_HEADER));

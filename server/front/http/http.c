@@ -8,9 +8,9 @@
 #include <unistd.h>
 
 #include "protocol/limits.h"
-#include "server/front/http/peer.h"
 #include "server/front/files.h"
 #include "server/front/http/call.h"
+#include "server/front/http/peer.h"
 #include "server/front/loop.h"
 #include "server/log.h"
 
@@ -77,7 +77,8 @@ static void note_connection(void *unused, struct MHD_Connection *connection, voi
     (void)unused;
     if (change == MHD_CONNECTION_NOTIFY_STARTED)
         *state = peer_open(
-            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd, server.certificate != NULL);
+            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
+            server.certificate != NULL);
     else
         peer_close(*state);
 }
