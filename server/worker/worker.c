@@ -121,7 +121,7 @@ int worker_main(struct arena *arena, const struct worker_setup *setup, struct sp
         return EXIT_FAILURE;
     if (duty->warm_up)
         duty->warm_up(setup);
-    for (bool more = frames_write_result((struct slice){&after_crash, 1}, false); more;)
+    for (bool more = frames_write_result((struct slice){0}, after_crash); more;)
         more = serve_one(setup, duty);
     return EXIT_SUCCESS;
 }

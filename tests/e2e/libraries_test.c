@@ -17,7 +17,8 @@ static int start(void **state) {
     write_file(mounts, "two-v1/other.h", "#define OTHER 2001\n");
     write_file(mounts, "two-v2/other.h", "#define OTHER 2002\n");
     write_file(mounts, "secret.h", "#define SECRET 1\n");
-    assert_exit(shell(mounts, "ln -s two-v1 two"), 0);
+    assert_exit(shell(mounts, "ln -s two-v1 two && ln -s .. one/lib/up && ln -s gone one/broken"),
+                0);
     *state = daemon_start((struct daemon_options){
         .flags = FLAGS("--workers=1", format("--include-dir=%s/one/", mounts), "--include-dir",
                        format("%s/two", mounts))});

@@ -206,6 +206,8 @@ static struct blob *write_plan_order(void *context) {
 }
 
 static struct reply *planner_failure(enum role role, enum fate fate) {
+    if (fate == FATE_CANCELLED)
+        return reply_busy(REPLY_NO_MEMORY);
     if (fate == FATE_TIMED_OUT && role == ROLE_SIMULATOR)
         return reply_refusal(MHD_HTTP_UNPROCESSABLE_CONTENT, DIAG_TIMEOUT, NULL,
                              "the simulation did not finish in time");

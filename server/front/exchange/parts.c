@@ -43,8 +43,8 @@ static void keep_result(struct part *part, struct blob *result) {
 static void on_compiled(void *context, enum fate fate, struct blob *result) {
     struct part *part = context;
     struct parts *parts = part->parts;
-    if (result && !pending_reserve(parts->pending, result->size)) {
-        parts->finish(parts->context, PENDING_FULL);
+    if (fate == FATE_CANCELLED || (result && !pending_reserve(parts->pending, result->size))) {
+        parts->finish(parts->context, result ? PENDING_FULL : REPLY_NO_MEMORY);
         return;
     }
     part->fate = fate;

@@ -6,9 +6,9 @@
  * request arrives therefore sees every change that was made before the request was sent. */
 #include "server/front/headers/snapshots.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <fts.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/inotify.h>
@@ -60,87 +60,110 @@ static void complain(const char *action, const char *path, const char *why) {
     memcpy(libraries.last_fault, fault, sizeof fault);
 }
 
+/* A file or a folder of a library. */
+struct entry {
+    const char *path;
+    const char *copy;
+    const struct entry *parent; /* or NULL */
+    struct stat facts;
+    struct dirent **children;
+    int child_count;
+};
+
 static bool is_same_file(const struct stat *a, const struct stat *b) {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
 /* False, with errno set, on failure. A file that has just gone is left out, as a later change. */
-static bool copy_file(struct copier *copier, const FTSENT *entry, const char *copy) {
-    size_t size = (size_t)entry->fts_statp->st_size;
+static bool copy_file(struct copier *copier, const struct entry *entry) {
+    size_t size = (size_t)entry->facts.st_size;
     copier->bytes += size;
     errno = EFBIG;
     char *bytes = copier->bytes <= MOST_BYTES ? malloc(size + 1) : NULL;
-    FILE *from = bytes ? fopen(entry->fts_path, "re") : NULL;
+    FILE *from = bytes ? fopen(entry->path, "re") : NULL;
     size = from ? fread(bytes, 1, size, from) : 0;
-    FILE *to = from && !ferror(from) ? fopen(copy, "wxe") : NULL;
+    FILE *to = from && !ferror(from) ? fopen(entry->copy, "wxe") : NULL;
     bool ok = to && fwrite(bytes, 1, size, to) == size;
     ok &= to && fclose(to) == 0;
-    if (ok) {
-        struct digest digest = digest_of(&(struct slice){bytes, size}, 1);
-        buf_printf(&copier->facts, "%s%c", text_after(copy, libraries.draft), '\0');
-        buf_append(&copier->facts, &digest, sizeof digest);
-    }
+    struct digest digest = digest_of(&(struct slice){bytes, size}, 1);
     if (from)
         (void)fclose(from);
     free(bytes);
+    if (ok) {
+        buf_printf(&copier->facts, "%s%c", text_after(entry->copy, libraries.draft), '\0');
+        buf_append(&copier->facts, &digest, sizeof digest);
+    }
     return ok || errno == ENOENT;
 }
 
+static int is_visible(const struct dirent *child) {
+    return child->d_name[0] != '.';
+}
+
+static void free_children(void *context) {
+    struct entry *entry = context;
+    for (int i = 0; i < entry->child_count; i++)
+        free(entry->children[i]);
+    free(entry->children);
+}
+
+/* False, with errno set, on failure. */
+static bool open_folder(struct copier *copier, struct entry *entry) {
+    arena_defer(copier->arena, free_children, entry);
+    entry->child_count = scandir(entry->path, &entry->children, is_visible, alphasort);
+    return entry->child_count >= 0 && mkdir(entry->copy, S_IRWXU) == 0;
+}
+
 /* NULL, or what went wrong. Each entry is watched before it is read. */
-static const char *copy_entry(struct copier *copier, const FTSENT *entry, const char *copy) {
-    bool is_folder = entry->fts_info == FTS_D;
-    if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR)
-        return strerror(entry->fts_errno);
-    if (!is_folder && entry->fts_info != FTS_F)
-        return NULL;
-    if (is_same_file(entry->fts_statp, &copier->own))
+static const char *copy_entry(struct copier *copier, struct entry *entry) {
+    if (is_same_file(&entry->facts, &copier->own))
         return "the cache folder is inside it";
-    if (inotify_add_watch(libraries.changes, entry->fts_path, CHANGES) < 0 && errno != ENOENT)
+    if (inotify_add_watch(libraries.changes, entry->path, CHANGES) < 0 && errno != ENOENT)
         return errno == ENOSPC ? "raise fs.inotify.max_user_watches" : strerror(errno);
-    if (is_folder ? mkdir(copy, S_IRWXU) == 0 : copy_file(copier, entry, copy))
+    if (S_ISDIR(entry->facts.st_mode) ? open_folder(copier, entry) : copy_file(copier, entry))
         return NULL;
     return errno == EFBIG ? "the libraries are larger than 512 MiB; mount only their headers"
                           : strerror(errno);
 }
 
-static int by_name(const FTSENT **a, const FTSENT **b) {
-    return strcmp((*a)->fts_name, (*b)->fts_name);
+/* Follows links, but for those that lead nowhere or in a circle. */
+static bool is_wanted(struct entry *entry) {
+    if (stat(entry->path, &entry->facts) != 0)
+        return false;
+    for (const struct entry *above = entry->parent; above; above = above->parent)
+        if (is_same_file(&above->facts, &entry->facts))
+            return false;
+    return S_ISDIR(entry->facts.st_mode) || S_ISREG(entry->facts.st_mode);
 }
 
-static void close_walk(void *walk) {
-    fts_close(walk);
+/* Not with fts, which crashes if an allocation fails. */
+static bool copy_tree(struct copier *copier, struct entry *entry) {
+    const char *fault = copy_entry(copier, entry);
+    if (fault)
+        complain("mount", entry->path, fault);
+    bool ok = !fault;
+    for (int i = 0; ok && i < entry->child_count; i++) {
+        const char *name = entry->children[i]->d_name;
+        struct entry *child = ARENA_NEW(copier->arena, struct entry);
+        *child = (struct entry){arena_printf(copier->arena, "%s/%s", entry->path, name),
+                                arena_printf(copier->arena, "%s/%s", entry->copy, name),
+                                .parent = entry};
+        ok = !is_wanted(child) || copy_tree(copier, child);
+    }
+    return ok;
 }
 
-/* Follows links, and passes over names that start with a dot. */
 static bool copy_mount(struct copier *copier, struct mount *mount, size_t number) {
+    struct entry *root = ARENA_NEW(copier->arena, struct entry);
+    root->path = mount->path;
+    root->copy = arena_printf(copier->arena, "%s/%zu", libraries.draft, number);
     errno = ENOTDIR;
-    bool is_folder = stat(mount->path, &mount->seen) == 0 && S_ISDIR(mount->seen.st_mode);
-    FTS *walk =
-        is_folder ? fts_open((char *[]){(char *)mount->path, NULL}, FTS_LOGICAL, by_name) : NULL;
-    if (!walk) {
+    if (!is_wanted(root) || !S_ISDIR(root->facts.st_mode)) {
         complain("mount", mount->path, strerror(errno));
         return false;
     }
-    arena_defer(copier->arena, close_walk, walk);
-    for (FTSENT *entry; (entry = fts_read(walk));) {
-        if (entry->fts_level > 0 && entry->fts_name[0] == '.') {
-            fts_set(walk, entry, FTS_SKIP);
-            continue;
-        }
-        const char *inner = entry->fts_path + strlen(mount->path);
-        const char *fault =
-            copy_entry(copier, entry,
-                       arena_printf(copier->arena, "%s/%zu/%s", libraries.draft, number, inner));
-        if (fault) {
-            complain("mount", entry->fts_path, fault);
-            return false;
-        }
-    }
-    /* At its true end, the walk clears errno. */
-    if (!errno)
-        return true;
-    complain("mount", mount->path, strerror(errno));
-    return false;
+    mount->seen = root->facts;
+    return copy_tree(copier, root);
 }
 
 /* Names the draft, unless a kept snapshot has that name, and drops the oldest for room. */
@@ -170,6 +193,8 @@ static bool publish(struct copier *copier) {
 
 static void take_snapshot(void *context) {
     struct copier *copier = context;
+    /* In case memory was too short to remove the last one. */
+    pch_dir_remove(libraries.draft);
     libraries.changes = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
     bool ok = libraries.changes >= 0 && stat(libraries.path, &copier->own) == 0 &&
               mkdir(libraries.draft, S_IRWXU) == 0;

@@ -242,6 +242,7 @@ void call_close(void *unused, struct MHD_Connection *connection, void **state,
 bool calls_start(const struct config *config, const struct listener *listener) {
     settings = config;
     guard = (struct guard){listener->loopback, config->allow_hosts};
+    routes_init();
     return response_init();
 }
 

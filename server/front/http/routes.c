@@ -4,6 +4,7 @@
 #include <microhttpd.h>
 #include <string.h>
 
+#include "core/isa/grammar.h"
 #include "protocol/instructions.h"
 #include "protocol/limits.h"
 #include "server/front/clients/tokens.h"
@@ -130,6 +131,10 @@ static struct reply *unauthorized(void) {
     return reply_refusal(MHD_HTTP_UNAUTHORIZED, DIAG_UNAUTHORIZED,
                          "send the header `Authorization: Bearer TOKEN`; ptxc takes PTXD_TOKEN",
                          "the request has no token that this daemon accepts");
+}
+
+void routes_init(void) {
+    isa_grammar();
 }
 
 const char *routes_name(const char *path) {

@@ -12,6 +12,9 @@
 
 enum progress { PROGRESS_DONE, PROGRESS_WAITING, PROGRESS_BROKEN };
 
+/* So that a worker can become ready while memory is short. */
+static struct blob nothing = {.holders = 1};
+
 static enum progress progress_after(ssize_t transferred) {
     return transferred > 0 || (transferred < 0 && errno == EAGAIN) ? PROGRESS_WAITING
                                                                    : PROGRESS_BROKEN;
@@ -57,8 +60,12 @@ static enum progress receive_piece(struct channel *channel, struct blob **result
         enum progress progress = fill(channel, &channel->in_frame, sizeof channel->in_frame);
         if (progress != PROGRESS_DONE)
             return progress;
-        if (channel->in_frame.size > LARGEST_RESULT_BYTES ||
-            !(channel->result = blob_new(channel->in_frame.size)))
+        if (channel->in_frame.size > LARGEST_RESULT_BYTES)
+            return PROGRESS_BROKEN;
+        channel->result =
+            channel->in_frame.size ? blob_new(channel->in_frame.size) : blob_hold(&nothing);
+        channel->lacks_memory = !channel->result;
+        if (!channel->result)
             return PROGRESS_BROKEN;
     }
     enum progress progress = fill(channel, channel->result->bytes, channel->result->size);
@@ -86,6 +93,7 @@ static void on_ready(void *context, uint32_t events) {
 bool channel_open(struct channel *channel, int fd) {
     channel->watch = (struct watch){fd, on_ready, channel};
     channel->received = 0;
+    channel->lacks_memory = false;
     return loop_watch(&channel->watch, EPOLLIN);
 }
 

@@ -11,6 +11,7 @@ struct channel {
     void (*on_broken)(void *context);
     void *context;
 
+    bool lacks_memory; /* that is why it is broken */
     struct watch watch;
     struct job_frame out_frame;
     struct blob *order; /* NULL once all of the job has been sent */

@@ -124,6 +124,8 @@ static void on_broken(void *context) {
     struct worker *worker = context;
     if (worker->state == WORKER_STARTING)
         retry_start(worker);
+    else if (worker->state == WORKER_BUSY && worker->channel.lacks_memory)
+        fail_job(worker, FATE_CANCELLED);
     else
         replace(worker);
 }
@@ -156,7 +158,7 @@ static void send_job(struct worker *worker) {
     if (order)
         channel_send(&worker->channel, order, job->payload_owner, job->payload);
     else
-        replace(worker);
+        fail_job(worker, FATE_CANCELLED);
     blob_release(order);
 }
 
@@ -186,7 +188,7 @@ static void on_finished(struct worker *worker, struct blob *result) {
 static void on_result(void *context, struct blob *result) {
     struct worker *worker = context;
     if (worker->state == WORKER_STARTING)
-        on_started(worker, result->size && result->bytes[0]);
+        on_started(worker, worker->channel.in_frame.retiring);
     else if (worker->state == WORKER_BUSY && !worker->channel.order)
         on_finished(worker, result);
     else

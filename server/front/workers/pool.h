@@ -15,7 +15,8 @@ struct job {
     /* A worker is taking the job: returns a new blob with its order. Called again if that worker is
      * killed from outside. */
     struct blob *(*start)(void *context);
-    /* `result` is NULL unless the fate is FATE_DONE. The callee holds it if it needs it later. */
+    /* `result` is NULL unless the fate is FATE_DONE. The callee holds it if it needs it later.
+     * FATE_CANCELLED means that the front had no memory for the order or the result. */
     void (*finish)(void *context, enum fate fate, struct blob *result);
     void *context;
 
