@@ -66,7 +66,8 @@ static const struct flag {
 
     {"What to write", .kind = HEADING},
     {"o -output-file", "FILE", TEXT, SETS(command.output), "the output; - is standard output"},
-    {"odir -output-directory", "DIR", TEXT, SETS(command.output_folder), "the outputs' folder"},
+    {"odir -output-directory", "DIR", TEXT, SETS(command.output_folder),
+     "the outputs' folder, made if need be"},
     {"cubin", NULL, IGNORED, .help = "write the cubin (the default)"},
     {"ptx", NULL, SWITCH, SETS(command.want_ptx), "write PTX instead"},
     {"sass", NULL, SWITCH, SETS(command.want_sass), "write the cubin's disassembly instead"},
@@ -105,7 +106,7 @@ static const struct flag {
     {"-token-file", "FILE", TEXT, SETS(command.token_file), "holds a token (default: $PTXD_TOKEN)"},
     {"-cacert", "FILE", TEXT, SETS(command.ca_file), "trust these for https (or $PTXD_CACERT)"},
     {"-retry-for", "SECONDS", NUMBER, SETS(command.retry_seconds),
-     "while it is busy (default: 60)"},
+     "while it is busy (default: 60), or still to start"},
     {"-wait", "SECONDS", NUMBER, SETS(command.wait_seconds), "for each answer (default: 900)"},
     {"j -jobs", "N", NUMBER, SETS(command.jobs), "files at a time (default: 16)"},
     {"-help h", NULL, SWITCH, SETS(help), NULL},
@@ -284,9 +285,9 @@ static void check_combinations(const struct command *command) {
 
 struct command command_read(struct arena *arena, char **words) {
     struct draft draft = {.format = FORMATS[FORMAT_TEXT],
-                          .command = {.max_registers = NO_BUDGET,
-                                      .max_shared_bytes = NO_BUDGET,
-                                      .retry_seconds = 60,
+                          .command = {.max_registers = NOT_GIVEN,
+                                      .max_shared_bytes = NOT_GIVEN,
+                                      .retry_seconds = NOT_GIVEN,
                                       .wait_seconds = 900,
                                       .jobs = 16}};
     struct command *command = &draft.command;
@@ -296,6 +297,8 @@ struct command command_read(struct arena *arena, char **words) {
             words += read_flag(arena, &draft, words);
             continue;
         }
+        if (text_after(*words, "\u2013") || text_after(*words, "\u2014"))
+            fail_usage("`%s` starts with a typographic dash; type a plain -", *words);
         if (!has_verb && verb < COUNT_OF(VERBS))
             command->verb = (enum verb)verb;
         else
@@ -319,6 +322,6 @@ struct command command_read(struct arena *arena, char **words) {
 }
 
 bool command_has_budget(const struct command *command) {
-    return command->no_spills || command->max_registers != NO_BUDGET ||
-           command->max_shared_bytes != NO_BUDGET;
+    return command->no_spills || command->max_registers != NOT_GIVEN ||
+           command->max_shared_bytes != NOT_GIVEN;
 }

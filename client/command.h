@@ -9,8 +9,8 @@
 enum verb { VERB_COMPILE, VERB_CHECK, VERB_RUN, VERB_INFO };
 enum format { FORMAT_TEXT, FORMAT_GITHUB, FORMAT_SARIF };
 
-/* A text that was not given is NULL, and a budget that was not given is NO_BUDGET. */
-#define NO_BUDGET UINT32_MAX
+/* A text that was not given is NULL, and such a budget or --retry-for is NOT_GIVEN. */
+#define NOT_GIVEN UINT32_MAX
 
 struct command {
     enum verb verb;

@@ -2,11 +2,20 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/base/buf.h"
 #include "core/base/text.h"
 #include "protocol/limits.h"
+
+bool identify_file(const char *path, struct identity *identity) {
+    struct stat file;
+    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
+        return false;
+    *identity = (struct identity){file.st_dev, file.st_ino};
+    return true;
+}
 
 /* NULL, or what went wrong. */
 static const char *read_bytes(int fd, struct buf *bytes) {
@@ -43,10 +52,11 @@ struct document *document_read(struct arena *arena, const char *path) {
 
 struct location document_locate(const struct document *document, const char *at) {
     struct location location = {document, 1, 1};
-    for (const char *c = document->text; c < at; c++) {
-        location.line += *c == '\n';
-        location.column = *c == '\n' ? 1 : location.column + !is_continuation_byte(*c);
-    }
+    const char *line = document->text;
+    for (const char *end; (end = memchr(line, '\n', (size_t)(at - line))); line = end + 1)
+        location.line++;
+    for (; line < at; line++)
+        location.column += !is_continuation_byte(*line);
     return location;
 }
 
@@ -62,4 +72,8 @@ const char *as_utf8(struct arena *arena, const char *text) {
     while (*at && !(*at & 0x80))
         at++;
     return *at ? text_presentable(arena, text, SIZE_MAX) : text;
+}
+
+bool is_utf8(struct arena *arena, const char *text) {
+    return !strcmp(text, as_utf8(arena, text));
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <sys/types.h>
 
 #include "core/base/vec.h"
 
@@ -18,6 +19,15 @@ struct location {
     uint32_t column;
 };
 
+/* Of a file, however it is reached. It has no padding, so it can be a map's key. */
+struct identity {
+    dev_t device;
+    ino_t inode;
+};
+
+/* False unless `path` leads to a regular file. */
+bool identify_file(const char *path, struct identity *identity);
+
 /* "-" is standard input. */
 struct document *document_read(struct arena *arena, const char *path);
 
@@ -33,3 +43,5 @@ static inline bool is_continuation_byte(char byte) {
 
 /* `text` with "?" for each byte that is not UTF-8, which JSON can't carry. */
 const char *as_utf8(struct arena *arena, const char *text);
+
+bool is_utf8(struct arena *arena, const char *text);

@@ -11,10 +11,11 @@ static void raise_status(struct job *job, enum status status) {
     job->status = status > job->status ? status : job->status;
 }
 
-void job_fail(struct job *job, enum status status, struct location location, const char *code,
-              const char *message) {
+struct note *job_fail(struct job *job, enum status status, struct location location,
+                      const char *code, const char *message) {
     VEC_PUSH(job->arena, &job->notes, (struct note){"error", code, message, "", location});
     raise_status(job, status);
+    return &job->notes.items[job->notes.count - 1];
 }
 
 static bool is_from_flag(const struct job *job, const char *pointer) {
@@ -40,36 +41,51 @@ struct location job_locate(const struct job *job, const char *pointer, uint32_t 
     return (struct location){job->input, line, column};
 }
 
-/* The daemon's help speaks of a request's fields, and a user of ptxc has flags instead. */
-static const char *reword_help(const struct job *job, const char *help) {
+/* The daemon's help speaks of a request's fields, and a user of ptxc has flags and files. */
+static const char *reword_help(const struct job *job, const json_t *diagnostic) {
+    const char *code = field_text(diagnostic, "code");
+    const char *help = field_text(diagnostic, "help");
+    if (!strcmp(code, "unauthorized"))
+        return "set PTXD_TOKEN to one of the daemon's tokens, or use --token-file";
+    if (!strcmp(code, "no-gpu") && job->command->verb == VERB_RUN)
+        return "`ptxc info` lists the daemon's GPUs; --device sim needs none";
+    if (is_from_flag(job, field_text(diagnostic, "pointer")))
+        return text_replace(job->arena, help, "give one for each", "give --arg for each");
     if (job->language == LANGUAGE_JSON)
         return help;
     if (strstr(help, "`headers`") || strstr(help, "`" SOURCE_KEY_PREFIX))
-        return "add its folder with -I, or have the daemon mount it";
+        return strchr(field_text(diagnostic, "message"), '\\')
+                   ? "write / between folders, not \\"
+                   : "check the name and its case, add its folder with -I, or have the daemon "
+                     "mount it";
     return text_replace(job->arena, help, "list each instance in `names`",
                         "give each instance with --name");
 }
 
+/* The daemon saw a "?" for each byte of another encoding, and can't know why. */
+static bool is_on_foreign_line(struct arena *arena, struct location location) {
+    const char *line = location.document ? document_line(location.document, location.line) : NULL;
+    return line && !is_utf8(arena, arena_strndup(arena, line, strcspn(line, "\n")));
+}
+
 static void note_diagnostic(struct job *job, const json_t *diagnostic, bool is_about_request) {
     struct note note = {field_text(diagnostic, "severity"), field_text(diagnostic, "code"),
-                        field_text(diagnostic, "message"),
-                        .help = reword_help(job, field_text(diagnostic, "help"))};
+                        field_text(diagnostic, "message"), .help = reword_help(job, diagnostic)};
     if (job->sources)
         note.message = sources_rename(job->sources, note.message);
-    if (!strcmp(note.code, "unauthorized"))
-        note.help = "set PTXD_TOKEN to one of the daemon's tokens, or use --token-file";
-    if (!strcmp(note.code, "no-gpu") && job->command->verb == VERB_RUN)
-        note.help = "`ptxc info` lists the daemon's GPUs; --device sim needs none";
     if (is_about_request)
         note.location =
             job_locate(job, field_text(diagnostic, "pointer"), field_number(diagnostic, "line"),
                        field_number(diagnostic, "column"));
+    if (!*note.help && is_on_foreign_line(job->arena, note.location))
+        note.help = "this line is not UTF-8; save the file as UTF-8";
     VEC_PUSH(job->arena, &job->notes, note);
 }
 
-void job_take_answer(struct job *job, struct answer answer) {
+static void take_answer(struct job *job, struct answer answer) {
     if (answer.fault) {
-        job_fail(job, STATUS_SERVICE, (struct location){0}, "", answer.fault);
+        job_fail(job, STATUS_SERVICE, (struct location){0}, "", answer.fault)->help =
+            answer.help ? answer.help : "";
         return;
     }
     job->answer = answer.json;
@@ -85,7 +101,7 @@ void job_take_answer(struct job *job, struct answer answer) {
     if (answer.status != 200)
         raise_status(job, is_rejection ? STATUS_KERNEL : STATUS_SERVICE);
     if (job->command->json)
-        show_json(&job->printed, answer.json);
+        show_json(&job->printed, answer.text);
 }
 
 /* Whether the compile stopped for want of a header that has now been added to the request. */
@@ -117,7 +133,7 @@ static struct answer ask(struct job *job) {
     struct answer answer;
     do
         answer = service_call(job->arena, job->service, only_checks ? "/check" : "/compile",
-                              job->request);
+                              wire_write_request(job->arena, job->request, job->run_args));
     while (job->sources && add_missed_header(job, answer.json));
     return answer;
 }
@@ -126,14 +142,14 @@ void job_run(struct job *job) {
     const struct command *command = job->command;
     job->printed.arena = job->arena;
     if (command->verb == VERB_INFO) {
-        job_take_answer(job, service_call(job->arena, job->service, "/info", NULL));
+        take_answer(job, service_call(job->arena, job->service, "/info", NULL));
         if (!job->status && !command->json)
             show_info(&job->printed, job->service->url, job->answer);
         return;
     }
     if (!request_build(job))
         return;
-    job_take_answer(job, ask(job));
+    take_answer(job, ask(job));
     budget_check(job);
     if (command->verb == VERB_RUN && !command->json && command->format != FORMAT_SARIF)
         show_run(&job->printed, json_object_get(job->answer, "run"));

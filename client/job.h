@@ -21,6 +21,7 @@ struct note {
 struct job {
     const struct command *command;
     const struct service *service;
+    const struct map *inputs; /* every file of the command line, by its identity */
     const char *path;
     enum language language;
 
@@ -28,6 +29,7 @@ struct job {
     const struct document *input;
     struct sources *sources; /* of a CUDA file; otherwise NULL */
     json_t *request;
+    const char *run_args;     /* the text of a JSON file's `run.args`, if that is to be sent */
     string_vec flag_pointers; /* the parts of the request that came from the command line */
     json_t *answer;
 
@@ -36,16 +38,13 @@ struct job {
     enum status status;
 };
 
-/* Each job starts with its first five members set. */
+/* Each job starts with its first six members set. */
 void job_run(struct job *job);
 
-/* Notes an error, and raises the job's status to `status`. */
-void job_fail(struct job *job, enum status status, struct location location, const char *code,
-              const char *message);
+/* Notes an error, and raises the job's status to `status`. The note is valid until the next. */
+struct note *job_fail(struct job *job, enum status status, struct location location,
+                      const char *code, const char *message);
 
 /* Where a part of the request came from. */
 struct location job_locate(const struct job *job, const char *pointer, uint32_t line,
                            uint32_t column);
-
-/* Notes the answer's diagnostics, and sets the status that they call for. */
-void job_take_answer(struct job *job, struct answer answer);

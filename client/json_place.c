@@ -88,14 +88,27 @@ const char *pointer_key(struct arena *arena, const char *step) {
     return text_replace(arena, text_replace(arena, step, "~1", "/"), "~0", "~");
 }
 
+/* Moves *at as far along `pointer` as it leads. False if that is not all the way. */
+static bool follow(struct arena *arena, const char **at, const char *pointer) {
+    for (char *steps = *pointer ? arena_printf(arena, "%s", pointer + 1) : NULL; steps;) {
+        const char *child = find_child(*at, pointer_key(arena, strsep(&steps, "/")));
+        if (!child)
+            return false;
+        *at = child;
+    }
+    return true;
+}
+
 struct location json_locate(struct arena *arena, const struct document *document,
                             const char *pointer, uint32_t line, uint32_t column) {
     const char *at = skip_between(document->text);
-    for (char *steps = *pointer ? arena_printf(arena, "%s", pointer + 1) : NULL; steps;) {
-        const char *child = find_child(at, pointer_key(arena, strsep(&steps, "/")));
-        if (!child)
-            return document_locate(document, at);
-        at = child;
-    }
-    return document_locate(document, line && *at == '"' ? find_in_string(at, line, column) : at);
+    bool in_string = follow(arena, &at, pointer) && line && *at == '"';
+    return document_locate(document, in_string ? find_in_string(at, line, column) : at);
+}
+
+const char *json_text_at(struct arena *arena, const struct document *document,
+                         const char *pointer) {
+    const char *at = skip_between(document->text);
+    return follow(arena, &at, pointer) ? arena_strndup(arena, at, (size_t)(skip_value(at) - at))
+                                       : NULL;
 }

@@ -5,8 +5,10 @@
 #include <stdlib.h>
 
 #include "client/output.h"
+#include "client/replace.h"
 #include "client/report.h"
 #include "client/request.h"
+#include "client/transport.h"
 
 #define NO_MEMORY_BUDGET (SIZE_MAX / 2)
 
@@ -63,10 +65,16 @@ static struct job *plan_jobs(struct arena *arena, const struct command *command,
                              const struct service *service, size_t count) {
     struct job *jobs = ARENA_ARRAY(arena, struct job, count);
     struct map input_by_output = {.arena = arena};
+    struct map *inputs = ARENA_NEW(arena, struct map);
+    inputs->arena = arena;
     jobs[0] = (struct job){command, service, .path = ""};
     for (size_t i = 0; i < command->inputs.count; i++) {
         const char *path = command->inputs.items[i];
-        jobs[i] = (struct job){command, service, path, .language = language_of(command, path)};
+        jobs[i] =
+            (struct job){command, service, inputs, path, .language = language_of(command, path)};
+        struct identity identity;
+        if (identify_file(path, &identity))
+            *map_slot_bytes(inputs, &identity, sizeof identity) = &jobs[i];
         const char *output = output_path(arena, command, path);
         const struct job *other = output ? map_get(&input_by_output, output) : NULL;
         if (other)
@@ -85,6 +93,8 @@ int main(int argc, char **argv) {
     arena = new_arena();
     struct command command = command_read(arena, argv + (argc > 0));
     struct service service = service_configure(arena, &command);
+    transport_prepare(&service);
+    replace_prepare();
     size_t count = command.verb == VERB_INFO ? 1 : command.inputs.count;
     struct batch batch = {plan_jobs(arena, &command, &service, count),
                           ARENA_ARRAY(arena, bool, count), count, PTHREAD_MUTEX_INITIALIZER,

@@ -1,21 +1,12 @@
-/* Every file is first written under a temporary name beside its own, and all of a job's are renamed
- * once all are written. */
 #include "client/output.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "client/replace.h"
 #include "core/base/text.h"
 #include "protocol/json_bytes.h"
-
-struct file {
-    const char *path;
-    const void *bytes;
-    size_t size;
-    const char *temporary; /* NULL until it is written, and for a device or a pipe */
-};
 
 typedef VEC(struct file) file_vec;
 
@@ -49,10 +40,10 @@ const char *output_path(struct arena *arena, const struct command *command, cons
     return default_path(arena, command, input);
 }
 
-/* Such as /dev/null or /dev/stdout, which must be written to and not replaced. */
+/* Such as "-", /dev/null or /dev/stdout, which must be written to and not replaced. */
 static bool is_stream(const char *path) {
     struct stat file;
-    return text_after(path, "/dev/std") || text_after(path, "/dev/fd/") ||
+    return !strcmp(path, "-") || text_after(path, "/dev/std") || text_after(path, "/dev/fd/") ||
            (stat(path, &file) == 0 && !S_ISREG(file.st_mode));
 }
 
@@ -136,65 +127,60 @@ static const char *rule_path(const struct job *job, const char *output) {
         return command->dependency_file;
     if (command->dependencies_only)
         return command->output ? command->output : "-";
-    bool is_named = output && strcmp(output, "-") != 0 && !is_stream(output);
+    bool is_named = output && !is_stream(output);
     return with_ending(job->arena, is_named ? output : default_path(job->arena, command, job->path),
                        "d");
 }
 
-static bool is_same_file(const char *a, const char *b) {
-    struct stat first;
-    struct stat second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
-           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
 static bool is_an_input(const struct job *job, const char *path) {
-    bool found = false;
-    VEC_EACH (input, &job->command->inputs)
-        found |= is_same_file(*input, path);
-    for (size_t i = 1; job->sources && i < job->sources->files.count; i++)
-        found |= is_same_file(job->sources->files.items[i]->document->path, path);
-    return found;
+    struct identity file;
+    return identify_file(path, &file) &&
+           (map_get_bytes(job->inputs, &file, sizeof file) ||
+            (job->sources && map_get_bytes(&job->sources->by_identity, &file, sizeof file)));
 }
 
-static void fail_to_write(struct job *job, const struct file *file, const char *why) {
+static void fail_to_write(struct job *job, const char *path, const char *why) {
     job_fail(job, STATUS_USAGE, (struct location){0}, "",
-             arena_printf(job->arena, "cannot write %s: %s", file->path, why));
+             arena_printf(job->arena, "cannot write %s: %s", path, why));
 }
 
-static void stage(struct job *job, struct file *file) {
-    if (!strcmp(file->path, "-")) {
-        buf_append(&job->printed, file->bytes, file->size);
-        return;
+/* Writes to each stream, and returns the other files. */
+static file_vec write_streams(struct job *job, const file_vec *files) {
+    file_vec others = {0};
+    for (size_t i = 0; i < files->count && !job->status; i++) {
+        const struct file *file = &files->items[i];
+        if (!strcmp(file->path, "-"))
+            buf_append(&job->printed, file->bytes, file->size);
+        else if (is_an_input(job, file->path))
+            fail_to_write(job, file->path, "it is an input; name another file with -o");
+        else if (!is_stream(file->path))
+            VEC_PUSH(job->arena, &others, *file);
+        else if (!file_write(file, file->path, "ae"))
+            fail_to_write(job, file->path, strerror(errno));
     }
-    if (is_an_input(job, file->path)) {
-        fail_to_write(job, file, "it is an input; name another file with -o");
-        return;
-    }
-    if (!is_stream(file->path))
-        file->temporary = arena_printf(job->arena, "%s.%d.tmp", file->path, (int)gettid());
-    FILE *stream = file->temporary ? fopen(file->temporary, "wxe") : fopen(file->path, "ae");
-    bool written = stream && fwrite(file->bytes, 1, file->size, stream) == file->size;
-    if ((stream && fclose(stream) != 0) || !written)
-        fail_to_write(job, file, strerror(errno));
+    return others;
 }
 
 void output_write(struct job *job) {
+    const struct command *command = job->command;
     file_vec files = {0};
-    const char *output = output_path(job->arena, job->command, job->path);
+    const char *output = output_path(job->arena, command, job->path);
     if (output)
         add_outputs(job, &files, output);
+    bool has_other_names = command->output && files.count > 1;
+    /* Last, to be renamed first: a new output must never stand beside an old rule. */
     const char *rule = rule_path(job, output);
     if (rule)
         VEC_PUSH(job->arena, &files, make_rule(job, &files, rule));
-    for (size_t i = 0; i < files.count && !job->status; i++)
-        stage(job, &files.items[i]);
-    /* The rule first, so that a new output never stands beside an old rule. */
-    for (size_t i = files.count; i--;) {
-        const struct file *file = &files.items[i];
-        if (file->temporary && !job->status && rename(file->temporary, file->path) != 0)
-            fail_to_write(job, file, strerror(errno));
-        if (file->temporary && job->status)
-            unlink(file->temporary);
-    }
+    files = write_streams(job, &files);
+    if (job->status || !files.count)
+        return;
+    if (command->output_folder)
+        mkdir(command->output_folder, ACCESSPERMS);
+    const struct file *failed = replace_files(job->arena, files.items, files.count);
+    if (failed)
+        fail_to_write(job, failed->path, strerror(errno));
+    /* What an earlier run left under that name would pass for this one's output. */
+    else if (has_other_names && !is_stream(output) && !is_an_input(job, output))
+        unlink(output);
 }

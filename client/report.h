@@ -1,6 +1,4 @@
-/* Prints finished jobs, and on a terminal a line of progress under them. Not for two threads at
- * once.
- */
+/* Prints finished jobs, and on a terminal a line of progress under them. One thread at a time. */
 #pragma once
 
 #include "client/job.h"

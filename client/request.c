@@ -1,9 +1,9 @@
-/* A flag replaces a JSON file's field, or adds to it if it is a list of options, names or outputs.
- */
+/* A flag replaces a JSON file's field, or adds to a list of options, names or outputs. */
 #include "client/request.h"
 
 #include <ctype.h>
 
+#include "client/json_place.h"
 #include "client/targets.h"
 #include "core/base/text.h"
 #include "protocol/body.h"
@@ -122,8 +122,6 @@ static void apply_flags(struct job *job) {
     const struct command *command = job->command;
     if (command->verb == VERB_RUN)
         add_run(job);
-    else
-        json_object_del(job->request, "run");
     add_target(job);
     add_items(job, "options", &command->options);
     add_items(job, "names", &command->names);
@@ -139,6 +137,29 @@ static void apply_flags(struct job *job) {
         set_field(job, "/cache", json_false());
 }
 
+static json_t *copy_without(json_t *object, const char *unwanted) {
+    json_t *copy = json_object();
+    const char *key;
+    json_t *value;
+    json_object_foreach (object, key, value)
+        if (strcmp(key, unwanted) != 0)
+            json_object_set_new(copy, key, json_deep_copy(value));
+    return copy;
+}
+
+/* The parser's tree is read-only. A run's arguments may hold millions of numbers, and stay text. */
+static json_t *editable_copy(struct job *job, json_t *tree) {
+    json_t *request = arena_keep_json(job->arena, copy_without(tree, "run"));
+    json_t *run = json_object_get(tree, "run");
+    if (!run || job->command->verb != VERB_RUN)
+        return request;
+    json_object_set_new(request, "run",
+                        json_is_object(run) ? copy_without(run, "args") : json_deep_copy(run));
+    if (json_is_object(run) && !job->command->args.count)
+        job->run_args = json_text_at(job->arena, job->input, "/run/args");
+    return request;
+}
+
 /* The daemon's own reader, whose messages name the likely slip. NULL after a failure. */
 static json_t *parse_file(struct job *job) {
     const char *text = job->input->text;
@@ -148,13 +169,13 @@ static json_t *parse_file(struct job *job) {
     VEC_EACH (each, &diags->list) {
         const struct diag *diag = *each;
         job_fail(job, STATUS_KERNEL, (struct location){job->input, diag->line, diag->column},
-                 diag_code_name(diag->code), diag->message);
-        job->notes.items[job->notes.count - 1].help = diag->help ? diag->help : "";
+                 diag_code_name(diag->code), diag->message)
+            ->help = diag->help ? diag->help : "";
     }
     if (!job->status && !json_is_object(tree))
         job_fail(job, STATUS_KERNEL, (struct location){.document = job->input}, "bad-request",
                  first ? "a request is one JSON object" : "the file is empty");
-    return job->status ? NULL : arena_keep_json(job->arena, json_deep_copy(tree));
+    return job->status ? NULL : editable_copy(job, tree);
 }
 
 static json_t *wrap_file(struct job *job) {

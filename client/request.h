@@ -6,5 +6,6 @@
 /* By -x, or else by the name's ending. Exits if that does not tell. */
 enum language language_of(const struct command *command, const char *path);
 
-/* Sets the job's `input`, `sources`, `request` and `flag_pointers`. False after a failure. */
+/* Sets the job's `input`, `sources`, `request`, `run_args` and `flag_pointers`. False after a
+ * failure. */
 bool request_build(struct job *job);

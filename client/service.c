@@ -2,9 +2,10 @@
 #include "client/service.h"
 
 #include <ctype.h>
+#include <limits.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <sys/random.h>
-#include <unistd.h>
 
 #include "client/document.h"
 #include "client/status.h"
@@ -12,7 +13,12 @@
 #include "core/base/clock.h"
 #include "core/base/text.h"
 
-enum { FIRST_PAUSE_MS = 50, LONGEST_PAUSE_MS = 2000, RETRIES_IF_BROKEN = 3 };
+enum {
+    FIRST_PAUSE_MS = 50,
+    LONGEST_PAUSE_MS = 2000,
+    RETRIES_IF_BROKEN = 3,
+    DEFAULT_RETRY_SECONDS = 60
+};
 
 static const char *setting(const char *flag, const char *variable) {
     const char *value = flag ? flag : getenv(variable);
@@ -60,7 +66,10 @@ struct service service_configure(struct arena *arena, const struct command *comm
     const char *url = setting(command->url, "PTXD_URL");
     return (struct service){read_url(arena, url ? url : "127.0.0.1:8080"),
                             read_authorization(arena, command->token_file),
-                            setting(command->ca_file, "PTXD_CACERT"), command->retry_seconds,
+                            setting(command->ca_file, "PTXD_CACERT"),
+                            command->retry_seconds == NOT_GIVEN ? DEFAULT_RETRY_SECONDS
+                                                                : command->retry_seconds,
+                            command->retry_seconds != NOT_GIVEN,
                             command->wait_seconds};
 }
 
@@ -76,15 +85,15 @@ static struct reply send_patiently(struct arena *arena, const struct call *call)
     for (int breaks = 0;;) {
         struct reply reply = {.body.arena = arena};
         transport_send(call, &reply);
-        bool busy = reply.status == 503 || reply.status == 429;
+        bool busy = reply.status == 503 || reply.status == 429 ||
+                    (reply.refused && call->service->awaits_start);
         bool broken = reply.may_pass || reply.status == 502 || reply.status == 504;
         double asked_ms = (double)reply.retry_after_seconds * 1e3;
         double pause_ms = with_jitter(asked_ms > backoff_ms ? asked_ms : backoff_ms);
         if (!(busy || (broken && breaks++ < RETRIES_IF_BROKEN)) ||
             clock_ms() + pause_ms > give_up_ms)
             return reply;
-        sleep((unsigned)(pause_ms / 1e3));
-        usleep((useconds_t)((uint64_t)pause_ms % 1000 * 1000));
+        poll(NULL, 0, pause_ms < INT_MAX ? (int)pause_ms : INT_MAX);
         backoff_ms = backoff_ms * 2 < LONGEST_PAUSE_MS ? backoff_ms * 2 : LONGEST_PAUSE_MS;
     }
 }
@@ -97,39 +106,21 @@ static const char *explain_strange_answer(struct arena *arena, const char *url, 
 }
 
 struct answer service_call(struct arena *arena, const struct service *service, const char *path,
-                           const json_t *request) {
-    char *body = request ? json_dumps(request, JSON_COMPACT) : NULL;
-    arena_defer(arena, free, body);
+                           const char *body) {
     struct reply reply = send_patiently(arena, &(struct call){service, path, body});
-    struct answer answer = {.status = reply.status};
+    struct answer answer = {reply.status, .text = buf_text(&reply.body)};
     if (reply.fault) {
         answer.fault =
             arena_printf(arena, "no answer from ptxd at %s: %s", service->url, reply.fault);
+        if (reply.refused)
+            answer.help =
+                "start ptxd (`make run` in its checkout), or set PTXD_URL to one that runs";
         return answer;
     }
-    json_t *json = arena_keep_json(
-        arena, json_loadb(buf_text(&reply.body), reply.body.length, JSON_ALLOW_NUL, NULL));
+    json_t *json = wire_read_answer(&reply.body);
     if (json_object_get(json, "diagnostics") || json_object_get(json, "nvrtc"))
         answer.json = json;
     else
         answer.fault = explain_strange_answer(arena, service->url, reply.status);
     return answer;
-}
-
-static void release_json(void *value) {
-    json_decref(value);
-}
-
-json_t *arena_keep_json(struct arena *arena, json_t *value) {
-    arena_defer(arena, release_json, value);
-    return value;
-}
-
-const char *field_text(const json_t *object, const char *key) {
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
-uint32_t field_number(const json_t *object, const char *key) {
-    return (uint32_t)json_integer_value(json_object_get(object, key));
 }

@@ -1,15 +1,15 @@
 /* The daemon, as something to send requests to. */
 #pragma once
 
-#include <jansson.h>
-
 #include "client/command.h"
+#include "client/wire.h"
 
 struct service {
     const char *url;           /* with its scheme, and no "/" at its end */
     const char *authorization; /* a header's line, which must never be printed; or NULL */
     const char *ca_file;       /* or NULL */
     uint32_t retry_seconds;
+    bool awaits_start; /* a refused connection is tried for all of that time too */
     uint32_t wait_seconds;
 };
 
@@ -18,19 +18,12 @@ struct service service_configure(struct arena *arena, const struct command *comm
 
 struct answer {
     long status;
+    const char *text;
     json_t *json;      /* an object that belongs to the arena, or NULL */
     const char *fault; /* why `json` is NULL */
+    const char *help;  /* for that fault, or NULL */
 };
 
-/* POSTs `request`, or GETs if it is NULL. Tries again while that may help. */
+/* POSTs `body`, or GETs if it is NULL. Tries again while that may help. */
 struct answer service_call(struct arena *arena, const struct service *service, const char *path,
-                           const json_t *request);
-
-/* Hands `value`, which may be NULL, to the arena, and returns it. */
-json_t *arena_keep_json(struct arena *arena, json_t *value);
-
-/* "" if the object has no such string. */
-const char *field_text(const json_t *object, const char *key);
-
-/* 0 if it has no such number. */
-uint32_t field_number(const json_t *object, const char *key);
+                           const char *body);

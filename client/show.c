@@ -1,20 +1,16 @@
 #include "client/show.h"
 
-#include <string.h>
+#include "client/wire.h"
+#include "core/base/text.h"
 
-#include "client/service.h"
-
-/* Enough to tell any two float32 values apart. */
-enum { FLOAT_DIGITS = 9 };
+void show_json(struct buf *out, const char *answer) {
+    buf_puts(out, text_replace(out->arena, answer, "\n", ""));
+    buf_putc(out, '\n');
+}
 
 static int append(const char *bytes, size_t size, void *out) {
     buf_append(out, bytes, size);
     return 0;
-}
-
-void show_json(struct buf *out, const json_t *value) {
-    json_dump_callback(value, append, out, JSON_COMPACT);
-    buf_putc(out, '\n');
 }
 
 /* A string as it is, a list as its items, and anything else as JSON. */
@@ -28,7 +24,7 @@ static void show_value(struct buf *out, const json_t *value) {
             show_value(out, json_array_get(value, i));
         }
     } else {
-        json_dump_callback(value, append, out, JSON_ENCODE_ANY | JSON_REAL_PRECISION(FLOAT_DIGITS));
+        json_dump_callback(value, append, out, JSON_ENCODE_ANY);
     }
 }
 
@@ -51,6 +47,19 @@ void show_info(struct buf *out, const char *url, json_t *info) {
     show_fields(out, info, 0);
 }
 
+/* `items` is base64, or the inside of a JSON list. */
+static void show_buffer(struct buf *out, size_t index, const char *items) {
+    buf_printf(out, "argument %zu: ", index);
+    for (const char *c = items; *c; c += *c != '\0') {
+        size_t length = strcspn(c, ",\"");
+        buf_append(out, c, length);
+        c += length;
+        if (*c == ',')
+            buf_putc(out, ' ');
+    }
+    buf_putc(out, '\n');
+}
+
 void show_run(struct buf *out, const json_t *run) {
     const char *printed = field_text(run, "stdout");
     buf_puts(out, printed);
@@ -63,11 +72,8 @@ void show_run(struct buf *out, const json_t *run) {
     json_array_foreach (json_object_get(run, "outputs"), index, output) {
         json_t *data = json_object_get(output, "data");
         data = data ? data : json_object_get(output, "base64");
-        if (!data)
-            continue;
-        buf_printf(out, "argument %zu: ", index);
-        show_value(out, data);
-        buf_putc(out, '\n');
+        if (json_is_string(data))
+            show_buffer(out, index, json_string_value(data));
     }
     json_t *times = json_object_get(run, "kernel_us");
     if (times)

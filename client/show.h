@@ -6,7 +6,7 @@
 #include "core/base/buf.h"
 
 /* On one line. */
-void show_json(struct buf *out, const json_t *value);
+void show_json(struct buf *out, const char *answer);
 
 void show_info(struct buf *out, const char *url, json_t *info);
 

@@ -12,7 +12,6 @@
 
 #include <ctype.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "client/json_place.h"
 #include "core/base/buf.h"
@@ -21,48 +20,47 @@
 
 struct found {
     const char *path; /* NULL if there is no such file */
-    struct {
-        dev_t device;
-        ino_t inode;
-    } identity;
+    struct identity identity;
 };
 
-static struct found find_in(struct arena *arena, const char *folder, const char *name) {
+/* Many files include the same few, so the disk is asked about each path once. */
+static struct found find_in(struct sources *sources, const char *folder, const char *name) {
     bool needs_slash = *folder && *text_last_part(folder, '/');
-    const char *path = arena_printf(arena, "%s%s%s", folder, needs_slash ? "/" : "", name);
-    struct stat file;
-    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
-        return (struct found){0};
-    return (struct found){path, {file.st_dev, file.st_ino}};
+    const char *path = arena_printf(sources->arena, "%s%s%s", folder, needs_slash ? "/" : "", name);
+    void **slot = map_slot(&sources->found_by_path, path);
+    if (!*slot) {
+        struct found *found = *slot = ARENA_NEW(sources->arena, struct found);
+        found->path = identify_file(path, &found->identity) ? path : NULL;
+    }
+    return *(struct found *)*slot;
 }
 
 /* `includer` is NULL for a name in angle brackets. */
-static struct found find_header(const struct sources *sources, const char *includer,
-                                const char *name) {
+static struct found find_header(struct sources *sources, const char *includer, const char *name) {
     struct arena *arena = sources->arena;
     if (*name == '/')
-        return find_in(arena, "", name);
+        return find_in(sources, "", name);
     struct found found = {0};
     if (includer) {
         size_t length = (size_t)(text_last_part(includer, '/') - includer);
-        found = find_in(arena, arena_strndup(arena, includer, length), name);
+        found = find_in(sources, arena_strndup(arena, includer, length), name);
     }
     for (size_t i = 0; !found.path && i < sources->folders.count; i++)
-        found = find_in(arena, sources->folders.items[i], name);
+        found = find_in(sources, sources->folders.items[i], name);
     return found;
 }
 
 /* The daemon has its own toolkit and C library, and this machine's would not compile there. */
-static bool is_system_folder(struct arena *arena, const char *folder) {
-    bool is_cccl = find_in(arena, folder, "cuda/std/version").path &&
-                   find_in(arena, folder, "../cuda_runtime_api.h").path;
-    return is_cccl || find_in(arena, folder, "cuda_runtime_api.h").path ||
-           find_in(arena, folder, "stdc-predef.h").path;
+static bool is_system_folder(struct sources *sources, const char *folder) {
+    bool is_cccl = find_in(sources, folder, "cuda/std/version").path &&
+                   find_in(sources, folder, "../cuda_runtime_api.h").path;
+    return is_cccl || find_in(sources, folder, "cuda_runtime_api.h").path ||
+           find_in(sources, folder, "stdc-predef.h").path;
 }
 
 static void add_folders(struct sources *sources, const string_vec *folders) {
     VEC_EACH (folder, folders)
-        if (!is_system_folder(sources->arena, *folder))
+        if (!is_system_folder(sources, *folder))
             VEC_PUSH(sources->arena, &sources->folders, *folder);
 }
 
@@ -125,8 +123,7 @@ static const char *error_at_line(struct arena *arena, uint32_t line, const char 
 static bool is_foreign_literal(struct arena *arena, struct cpp_token token) {
     if (token.kind != CPP_LITERAL || !strchr("\"'", token.text[token.length - 1]))
         return false;
-    const char *literal = arena_strndup(arena, token.text, token.length);
-    return strcmp(literal, as_utf8(arena, literal)) != 0;
+    return !is_utf8(arena, arena_strndup(arena, token.text, token.length));
 }
 
 /* `definition` is a macro's name and then its text, after blanks or "=". */
@@ -148,14 +145,14 @@ static const char *rewrite(struct sources *sources, struct source *source) {
     const struct document *document = source->document;
     if (document->fault)
         return error_at_line(arena, 1, document->fault);
-    bool is_utf8 = !strcmp(document->text, as_utf8(arena, document->text));
+    bool is_foreign = !is_utf8(arena, document->text);
     struct buf out = {.arena = arena};
     add_lines(sources, source, &out);
     const char *copied = document->text;
     struct cpp_lexer lexer = {.at = document->text};
     bool wanted_name = false;
     for (struct cpp_token token; (token = cpp_next(&lexer)).kind != CPP_END;) {
-        if (!is_utf8 && is_foreign_literal(arena, token))
+        if (is_foreign && is_foreign_literal(arena, token))
             return error_at_line(arena,
                                  source->added_lines + document_locate(document, token.text).line,
                                  "this literal is not UTF-8; save the file as UTF-8");
@@ -225,7 +222,11 @@ static void follow_definitions(struct sources *sources) {
 struct sources *sources_gather(struct arena *arena, const struct command *command,
                                const struct document *cuda) {
     struct sources *sources = ARENA_NEW(arena, struct sources);
-    *sources = (struct sources){arena, command, .by_identity.arena = arena, .by_key.arena = arena,
+    *sources = (struct sources){arena,
+                                command,
+                                .found_by_path.arena = arena,
+                                .by_identity.arena = arena,
+                                .by_key.arena = arena,
                                 .included_macros.arena = arena};
     add_folders(sources, &command->include_folders);
     add_folders(sources, &command->system_folders);

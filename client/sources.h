@@ -28,7 +28,8 @@ struct sources {
     const struct command *command;
     string_vec folders;         /* where to look, in order */
     VEC(struct source *) files; /* the CUDA file, then each header */
-    struct map by_identity;     /* of the file on disk */
+    struct map found_by_path;
+    struct map by_identity; /* of the file on disk */
     struct map by_key;
     struct map included_macros;
     VEC(struct definition) definitions;

@@ -15,7 +15,12 @@ struct reply {
     long retry_after_seconds;
     struct buf body;
     const char *fault; /* why there is no answer, or NULL */
+    bool refused;      /* nothing listens there */
     bool may_pass;     /* that fault is of the kind that a restart or a lost node causes */
 };
 
+/* Call it once, before there are threads. */
+void transport_prepare(const struct service *service);
+
+/* Each thread keeps its connection for its next call. */
 void transport_send(const struct call *call, struct reply *reply);

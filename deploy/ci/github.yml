@@ -17,9 +17,7 @@ jobs:
         env:
           PTXD_URL: ${{ vars.PTXD_URL }}
           PTXD_TOKEN: ${{ secrets.PTXD_TOKEN }}
-        run: |
-          mkdir -p cubins
-          ptxc -arch=sm_80,sm_90 -Iinclude --no-spills --format github -odir cubins kernels/*.cu
+        run: ptxc -arch=sm_80,sm_90 -Iinclude --werror --no-spills --format github -odir cubins kernels/*.cu
       - uses: actions/upload-artifact@v4
         with:
           name: cubins

@@ -5,8 +5,7 @@ kernels:
     name: registry.example.com/ptxd:0.1.0
     entrypoint: [""]
   script:
-    - mkdir -p cubins
-    - ptxc -arch=sm_80,sm_90 -Iinclude --no-spills --format sarif -odir cubins kernels/*.cu >ptxc.sarif
+    - ptxc -arch=sm_80,sm_90 -Iinclude --werror --no-spills --format sarif -odir cubins kernels/*.cu >ptxc.sarif
   # Status 3 is the service's fault, and never a kernel's.
   retry: {max: 2, exit_codes: 3}
   artifacts:

@@ -22,7 +22,7 @@ static void a_header_that_is_sent_is_not_found_where_nvcc_would_miss_it(void **s
     put("sub/b.h", "\n#include \"a.h\"\n");
     const char *said = expect(1, "ptxc k.cu")->err;
     assert_contains(said, "sub/b.h:2:");
-    assert_contains(said, "help: add its folder with -I");
+    assert_contains(said, "add its folder with -I");
 }
 
 static void cycles_and_links_lead_to_one_file(void **state) {

@@ -19,16 +19,18 @@ static bool has_caller(int listener, int wait_ms) {
 }
 
 /* Returns the request, which ends with the brace of its body. */
-static const char *answer_one(int listener, const char *answer) {
-    assert_true(has_caller(listener, HANG_SECONDS * 1000));
-    int fd = accept(listener, NULL, NULL);
+static const char *answer_on(int fd, const char *answer) {
     enum { ROOM = 4096 };
     char *request = arena_alloc(scratch(), ROOM + 1, 1);
     for (size_t length = 0; !length || request[length - 1] != '}'; length = strlen(request))
         assert_true(read(fd, request + length, ROOM - length) > 0);
     assert_int_equal(write(fd, answer, strlen(answer)), strlen(answer));
-    close(fd);
     return request;
+}
+
+static int accept_caller(int listener) {
+    assert_true(has_caller(listener, HANG_SECONDS * 1000));
+    return accept(listener, NULL, NULL);
 }
 
 /* ptxc must ask once for each of `answers`, send its token only there, and exit with `status`. */
@@ -49,7 +51,9 @@ static void converse(const char *flags, const char *const *answers, int status, 
             const char *text = strstr(*answer, "Location: ")
                                    ? format("%s%s\r\n\r\n", *answer, elsewhere)
                                    : *answer;
-            assert_contains(answer_one(listener, text), "\r\nAuthorization: Bearer " TOKEN "\r\n");
+            int fd = accept_caller(listener);
+            assert_contains(answer_on(fd, text), "\r\nAuthorization: Bearer " TOKEN "\r\n");
+            close(fd);
         }
         assert_exit(process_wait(ptxc), status);
         assert_contains(ptxc->err, said);
@@ -72,6 +76,25 @@ static void patience_has_an_end(void **state) {
     (void)state;
     converse("--retry-for 5", FLAGS(ANSWER("503 Busy", "Retry-After: 60\r\n\r\n")), 3, "503");
     converse("", FLAGS("", "", "", ""), 3, "no answer from ptxd at http://127.0.0.1:");
+}
+
+static void files_share_a_connection_to_a_daemon_that_was_slow_to_start(void **state) {
+    (void)state;
+    enum { PAST_THREE_RETRIES_US = 800000 };
+    int port;
+    int listener = bind_free_port(&port);
+    put("k.cu", "");
+    struct process *ptxc = process_start((struct process){
+        FLAGS("ptxc", "check", "-j1", "--retry-for=60", "--url", url_of(port), "k.cu", "k.cu"),
+        .folder = workspace()});
+    usleep(PAST_THREE_RETRIES_US);
+    assert_int_equal(listen(listener, 1), 0);
+    int fd = accept_caller(listener);
+    for (int i = 0; i < 2; i++)
+        answer_on(fd, "HTTP/1.1 200 OK\r\nContent-Length: 18\r\n\r\n{\"diagnostics\":[]}");
+    assert_exit(process_wait(ptxc), 0);
+    close(fd);
+    close(listener);
 }
 
 static void a_redirect_is_not_followed(void **state) {
@@ -121,7 +144,8 @@ static void a_silent_or_absent_service_exits_with_3(void **state) {
     for (size_t i = 0; i < COUNT_OF(PATHS); i++)
         expect(3, format("ptxc info --wait 1 --url %s%s", url_of(port), PATHS[i]));
     shutdown(listener, SHUT_RDWR);
-    assert_contains(expect(3, format("ptxc info --url 127.0.0.1:%d", port))->err, "connect");
+    assert_contains(expect(3, format("ptxc info --url 127.0.0.1:%d", port))->err,
+                    "help: start ptxd");
     close(listener);
 }
 
@@ -142,6 +166,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         WORKSPACE_TEST(a_busy_or_broken_answer_is_tried_again),
         WORKSPACE_TEST(patience_has_an_end),
+        WORKSPACE_TEST(files_share_a_connection_to_a_daemon_that_was_slow_to_start),
         WORKSPACE_TEST(a_redirect_is_not_followed),
         WORKSPACE_TEST(an_answer_without_a_cubin_is_the_services_fault),
         WORKSPACE_TEST(the_service_cannot_ask_for_a_file_outside_the_folders),

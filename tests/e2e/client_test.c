@@ -1,5 +1,8 @@
 /* ptxc's commands, outputs, diagnostics and exit statuses, against a real daemon. */
+#include <poll.h>
+#include <signal.h>
 #include <string.h>
+#include <sys/inotify.h>
 
 #include "tests/support/workspace.h"
 
@@ -14,7 +17,7 @@ static void each_kind_of_file_compiles(void **state) {
     put("a.json", dump(example("shift")));
     put("b.cu", STORES("1"));
     put("c.ptxs", SCRIPT("1"));
-    expect(0, "ptxc -ptx -arch compute_89 b.cu -o d.ptx && mkdir out");
+    expect(0, "ptxc -ptx -arch compute_89 b.cu -o d.ptx");
     assert_string_equal(expect(0, "ptxc compile -odir out a.json b.cu c.ptxs d.ptx")->err, "");
     assert_string_equal(expect(0, "ls out")->out, "a.cubin\nb.cubin\nc.cubin\nd.cubin\n");
     assert_contains(expect(0, "ptxc --json d.ptx")->out, "\"target\":\"sm_89\"");
@@ -31,6 +34,7 @@ static void nvccs_flags_reach_the_compiler(void **state) {
                   "--gpu-architecture=sm_86 --name 'k<5000>' k.cu",
                   5872);
     put("k.cu", STORES("1"));
+    put("x.cubin", "stale");
     expect(0, "ptxc -gencode arch=compute_80,code=sm_80 k.cu -o x.cubin "
               "'-gencode=arch=compute_90,code=[sm_90,compute_90]'");
     assert_string_equal(expect(0, "ls *.cubin")->out, "x.sm_80.cubin\nx.sm_90.cubin\n");
@@ -45,6 +49,7 @@ static void a_wrong_command_line_exits_with_2(void **state) {
         {"absent.cu", "cannot read absent.cu"},
         {"k.txt", "-x"},
         {"k.cu -o", "-o needs a value"},
+        {"k.cu \u2013arch=sm_90", "typographic dash"},
         {"k.cu -c", "use nvcc"},
         {"k.cu --no-spill", "did you mean --no-spills?"},
         {"k.cu --use_fast_mat", "--use_fast_math"},
@@ -70,9 +75,38 @@ static void an_output_is_whole_or_untouched(void **state) {
     expect(2, "ptxc k.cu -MD -MF absent/k.d");
     expect(1, "ptxc k.cu -Dp=+");
     assert_string_equal(contents("k.cubin"), "old");
-    assert_string_equal(expect(0, "ls")->out, "k.cu\nk.cubin\n");
+    assert_string_equal(expect(0, "ls -A")->out, "k.cu\nk.cubin\n");
     expect(0, "mkfifo pipe && { cat pipe >piped & ptxc k.cu -o pipe; } && wait && test -p pipe");
     assert_cubin("piped");
+}
+
+static void a_signal_leaves_no_temporary_file(void **state) {
+    (void)state;
+    enum { TRIES = 3 };
+    put("k.cu", "__device__ int t[1 << 20] = {1};\n" STORES("t[*p]"));
+    int watch = inotify_init1(IN_CLOEXEC);
+    inotify_add_watch(watch, workspace(), IN_CREATE);
+    for (int i = 0; i < TRIES; i++) {
+        struct process *ptxc =
+            process_start((struct process){FLAGS("ptxc", "k.cu"), .folder = workspace()});
+        char events[4096];
+        assert_int_equal(poll(&(struct pollfd){watch, .events = POLLIN}, 1, HANG_SECONDS * 1000),
+                         1);
+        kill(ptxc->pid, SIGTERM);
+        assert_true(read(watch, events, sizeof events) > 0);
+        process_wait(ptxc);
+        assert_string_equal(expect(0, "ls -A")->out, "k.cu\nk.cubin\n");
+    }
+    close(watch);
+}
+
+static void what_windows_allows_gets_a_message_that_names_it(void **state) {
+    (void)state;
+    put("sub/a.h", "");
+    put("a.cu", "#include \"sub\\a.h\"\n");
+    put("b.cu", "__device__ int caf\xe9 = 1;\n");
+    assert_contains(expect(1, "ptxc a.cu")->err, "write / between folders");
+    assert_contains(expect(1, "ptxc b.cu")->err, "not UTF-8");
 }
 
 static void one_bad_file_stops_no_other_and_reports_come_in_order(void **state) {
@@ -153,17 +187,41 @@ static void a_run_prints_its_results_or_fails_at_its_line(void **state) {
     expect(0, "test ! -e k.cubin && ptxc k.json && test -e k.cubin");
 }
 
+static void buffers_come_back_exactly(void **state) {
+    (void)state;
+    put("k.ptxs", "kernel k(x: float64[3], y: uint8[3]) block(1) { x[1] = 1 + x[0] / 1073741824; "
+                  "x[2] = x[0] / (x[0] - 1) }");
+    const char *line = "ptxc run --device sim k.ptxs --arg '{\"fill\": 1, \"return\": \"data\"}'";
+    assert_string_equal(
+        expect(0, format("%s --arg '{\"base64\": \"AQID\", \"return\": \"base64\"}'", line))->out,
+        "argument 0: 1.0 1.0000000009313226 inf\nargument 1: AQID\n");
+    assert_contains(expect(2, line)->err, "give --arg for each");
+}
+
+static void short_floats_stay_short_enough_for_a_request(void **state) {
+    (void)state;
+    enum { COUNT = 900000 };
+    put("k.json", format("{\"script\": \"kernel k(x: float64[%d]) block(1) {}\", \"run\": {"
+                         "\"device\": \"sim\", \"args\": [{\"data\": [%s0.1], \"expect\": 0.1}]}}",
+                         COUNT, repeat("0.1,", COUNT - 1)));
+    expect(0, "ptxc run k.json");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         WORKSPACE_TEST(each_kind_of_file_compiles),
         WORKSPACE_TEST(nvccs_flags_reach_the_compiler),
         WORKSPACE_TEST(a_wrong_command_line_exits_with_2),
         WORKSPACE_TEST(an_output_is_whole_or_untouched),
+        WORKSPACE_TEST(a_signal_leaves_no_temporary_file),
+        WORKSPACE_TEST(what_windows_allows_gets_a_message_that_names_it),
         WORKSPACE_TEST(one_bad_file_stops_no_other_and_reports_come_in_order),
         WORKSPACE_TEST(a_pointer_becomes_a_line_and_column_of_the_json_file),
         WORKSPACE_TEST(diagnostics_come_as_annotations_and_as_sarif),
         WORKSPACE_TEST(a_budget_fails_the_build_at_the_kernels_name),
         WORKSPACE_TEST(a_run_prints_its_results_or_fails_at_its_line),
+        WORKSPACE_TEST(buffers_come_back_exactly),
+        WORKSPACE_TEST(short_floats_stay_short_enough_for_a_request),
     };
     return cmocka_run_group_tests(tests, daemon_setup, daemon_teardown);
 }

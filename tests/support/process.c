@@ -80,13 +80,18 @@ const char *url_of(int port) {
     return format("http://127.0.0.1:%d", port);
 }
 
-int listen_on_free_port(int *port) {
+int bind_free_port(int *port) {
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
     socklen_t size = sizeof address;
     int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
     assert_int_equal(bind(fd, (struct sockaddr *)&address, size), 0);
-    assert_int_equal(listen(fd, SOMAXCONN), 0);
     assert_int_equal(getsockname(fd, (struct sockaddr *)&address, &size), 0);
     *port = ntohs(address.sin_port);
+    return fd;
+}
+
+int listen_on_free_port(int *port) {
+    int fd = bind_free_port(port);
+    assert_int_equal(listen(fd, SOMAXCONN), 0);
     return fd;
 }

@@ -34,5 +34,7 @@ const char *ptxc_path(void);
 /* "http://127.0.0.1:PORT" */
 const char *url_of(int port);
 
-/* A socket that listens on a free port of 127.0.0.1. */
+/* A socket on a free port of 127.0.0.1. The first refuses connections until it is told to listen.
+ */
+int bind_free_port(int *port);
 int listen_on_free_port(int *port);
