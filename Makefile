@@ -11,7 +11,7 @@ MAKEFLAGS += --jobs=$(shell nproc) --no-print-directory
 endif
 MAKEFLAGS += --no-builtin-rules
 .DELETE_ON_ERROR:
-.PHONY: all run test suite bench certify sweep packages tools clean always
+.PHONY: all run farm test suite bench certify sweep packages tools clean always
 
 # Commands are shown in full with V=1.
 QUIET := $(if $(V),,@)
@@ -46,8 +46,11 @@ CERTIFY := $(if $(wildcard tests/certify/*.c),$(BUILD)/certify)
 
 all: $(BUILD)/ptxd $(BUILD)/ptxc
 
-run: $(BUILD)/ptxd
+run: all
 	$(BUILD)/ptxd $(ARGS)
+
+farm: all | test-packages
+	deploy/local-farm $(ARGS)
 
 clean:
 	rm -rf $(BUILD)
@@ -89,16 +92,13 @@ $(BUILD)/%.o: %.c $(BUILD)/flags
 	@mkdir -p $(@D)
 	$(QUIET)$(CC) $(SOURCE_FLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/shim_files.o: $(SHIMS) scripts/embed-shims server/compiler/compiler.h $(BUILD)/members \
-                       $(BUILD)/flags
+$(BUILD)/shim_files.o: EMBED = server/compiler/shims.h shim_files server/compiler/shims/ $(SHIMS)
+$(BUILD)/shim_files.o: server/compiler/compiler.h $(SHIMS)
+$(BUILD)/assets.o: EMBED = server/front/assets.h assets '' $(ASSETS)
+$(BUILD)/assets.o: server/front/assets.h $(ASSETS)
+$(BUILD)/shim_files.o $(BUILD)/assets.o: scripts/embed-files $(BUILD)/members $(BUILD)/flags
 	$(call say,EMBED,$@)
-	$(QUIET)scripts/embed-shims server/compiler/shims $(SHIMS) > $(@:.o=.c)
-	$(QUIET)$(CC) $(SOURCE_FLAGS) $(CFLAGS) -c $(@:.o=.c) -o $@
-
-$(BUILD)/assets.o: $(ASSETS) scripts/embed-assets server/front/assets.h $(BUILD)/members \
-                   $(BUILD)/flags
-	$(call say,EMBED,$@)
-	$(QUIET)scripts/embed-assets $(ASSETS) > $(@:.o=.c)
+	$(QUIET)scripts/embed-files $(EMBED) > $(@:.o=.c)
 	$(QUIET)$(CC) $(SOURCE_FLAGS) $(CFLAGS) -c $(@:.o=.c) -o $@
 
 $(BUILD)/libptxd.a: $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/shim_files.o $(BUILD)/assets.o \
@@ -136,8 +136,7 @@ suite: $(call only,$(RUNS))
 	$(if $^,,$(error no test program has "$(ONLY)" in its name))
 
 $(BUILD)/certify.run $(BUILD)/sweep.run: RUN_ARGS := --sample
-$(filter $(BUILD)/tests/e2e/%,$(RUNS)): $(BUILD)/ptxd $(BUILD)/ptxc
-$(BUILD)/tests/e2e/cluster_test.run $(BUILD)/tests/e2e/valkey_test.run: | test-packages
+$(filter $(BUILD)/tests/e2e/%,$(RUNS)): $(BUILD)/ptxd $(BUILD)/ptxc | test-packages
 $(RUNS): %.run: %
 	@scripts/run-test $< $(RUN_ARGS)
 

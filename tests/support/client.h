@@ -54,8 +54,7 @@ json_t *example(const char *name);
 /* A copy of `request` with the fields of json(`fields`) set. */
 json_t *with(json_t *request, const char *fields);
 
-/* The value at a path such as "cubins/0/sha256", or NULL. The typed ones fail if it is not there.
- */
+/* The value at a path such as "cubins/0/sha256", or NULL. The typed ones fail instead. */
 json_t *at(json_t *root, const char *path);
 const char *text_at(json_t *root, const char *path);
 long number_at(json_t *root, const char *path);

@@ -52,8 +52,7 @@ void daemon_signal(const struct daemon *daemon, const char *name, int signal);
 /* A number from /info, such as "limits/queue". */
 long daemon_info(const struct daemon *daemon, const char *path);
 
-/* A sample from /metrics, such as `cache_up{tier="disk"}` without its prefix; -1 if there is none.
- */
+/* A sample from /metrics, such as `cache_up{tier="disk"}` without its prefix; or -1. */
 long daemon_metric(const struct daemon *daemon, const char *sample);
 
 /* What it has printed so far. */

@@ -3,19 +3,13 @@
 #include "tests/support/client.h"
 #include "tests/support/unit.h"
 
-static void release(void *tree) {
-    json_decref(tree);
-}
-
 static struct prepared prepare(struct arena *arena, struct program_request request) {
     request.targets = TARGET_BIT(TARGET_90a);
     request.emit = EMIT_REGIONS | EMIT_KERNEL | EMIT_SCRIPT;
     struct prepared prepared = {.diags = diags_new(arena)};
     prepared.program = program_prepare(&request, prepared.diags);
-    prepared.outputs = json_loads(
-        arena_printf(arena, "{\"ok\":0%s}", buf_text(&prepared.program.outputs)), 0, NULL);
-    assert_non_null(prepared.outputs);
-    arena_defer(arena, release, prepared.outputs);
+    prepared.outputs = keep(json_loads(
+        arena_printf(arena, "{\"ok\":0%s}", buf_text(&prepared.program.outputs)), 0, NULL));
     return prepared;
 }
 

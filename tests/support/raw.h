@@ -1,6 +1,4 @@
-/* Requests over a bare socket, for tests that need several under way or HTTP that libcurl won't
- * send.
- */
+/* Requests over a bare socket: several under way at once, or HTTP that libcurl won't send. */
 #pragma once
 
 #include "tests/support/client.h"
