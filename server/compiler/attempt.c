@@ -26,6 +26,12 @@ static string_vec make_flags(const struct unit *unit, const struct recipe *recip
         "--frandom-seed=1", /* or names in anonymous namespaces vary */
         /* CCCL unrolls its type lists 16 deep, which takes NVRTC half a second to parse. */
         "-D_CCCL_META_UNROLL_LIMIT=4",
+        /* This analysis of NVVM's miscounts a loop with an exit such as `i + x < x + 3`, and the
+         * unroller then drops the exit. A release that lacks the option passes over it. */
+        "-Xnvvm=-Xopt",
+        "-Xnvvm=-track-trip-count-more=0",
+        /* Or a precompiled header changes the order of instantiations, and so of globals. */
+        "--instantiate-templates-in-pch=false",
         "--device-int128",
         "-I" TOOLKIT_INCLUDE,
         "-I" TOOLKIT_INCLUDE "cccl",

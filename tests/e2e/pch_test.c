@@ -72,6 +72,12 @@ static void a_new_cub_kernel_uses_the_headers_of_an_earlier_one(void **state) {
     assert_true(compare(*state, cub_request("second", 128)));
 }
 
+static void globals_keep_their_order(void **state) {
+    assert_precompiled(
+        *state, cuda_request("#include <cub/block/block_reduce.cuh>\n"
+                             "__global__ void k(int *p) { *p = cuda::std::is_same_v<int, int>; }"));
+}
+
 static void real_openings_share_one_header(void **state) {
     assert_precompiled(*state, cuda_request(FP16 BF16 KERNEL("1")));
     long bytes = total(*state, "bytes");
@@ -218,6 +224,7 @@ static void a_file_that_is_lost_or_stale_is_built_again(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_new_cub_kernel_uses_the_headers_of_an_earlier_one),
+        cmocka_unit_test(globals_keep_their_order),
         cmocka_unit_test(real_openings_share_one_header),
         cmocka_unit_test(standard_headers_may_be_included_again),
         cmocka_unit_test(values_and_a_requests_headers_are_never_stale),
