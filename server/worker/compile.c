@@ -58,15 +58,13 @@ static void fail(struct arena *arena, struct compiler_result *result, enum diag_
     VEC_PUSH(arena, &result->messages, (struct compiler_message){.code = code, .text = text});
 }
 
-static const char *take_sass(struct task *task, struct compiler_result *result) {
-    task->retire = true;
-    const char *sass = disassemble(task->arena, (struct slice){result->cubin, result->cubin_size},
-                                   LIMIT_OUTPUT_BYTES);
+static const char *take_sass(struct arena *arena, struct compiler_result *result) {
+    const char *sass = disassemble(arena, (struct slice){result->cubin, result->cubin_size});
     if (!sass) {
         result->transient = true;
-        fail(task->arena, result, DIAG_COMPILER_CRASH, "nvdisasm could not disassemble the cubin");
+        fail(arena, result, DIAG_COMPILER_CRASH, "nvdisasm could not disassemble the cubin");
     }
-    return sass ? text_presentable(task->arena, sass, strlen(sass)) : NULL;
+    return sass ? text_presentable(arena, sass, strlen(sass)) : NULL;
 }
 
 static void limit_output(struct arena *arena, struct compiler_result *result, const char *sass) {
@@ -74,8 +72,10 @@ static void limit_output(struct arena *arena, struct compiler_result *result, co
         result->cubin_size + (result->ptx ? strlen(result->ptx) : 0) + (sass ? strlen(sass) : 0);
     if (size > LIMIT_OUTPUT_BYTES)
         fail(arena, result, DIAG_TOO_LARGE,
-             arena_printf(arena, "the compiler's output is %zu bytes, and the limit is %d", size,
-                          LIMIT_OUTPUT_BYTES));
+             arena_printf(
+                 arena,
+                 "the compiler's output is %zu bytes, and the most is %d (limit `output_bytes`)",
+                 size, LIMIT_OUTPUT_BYTES));
 }
 
 void compile_task(void *context) {
@@ -87,7 +87,8 @@ void compile_task(void *context) {
     struct compiler_result result = {.transient = true};
     const char *sass = NULL;
     if (task->out_of_memory) {
-        fail(arena, &result, DIAG_COMPILER, "the compile needs more memory than a worker may use");
+        fail(arena, &result, DIAG_COMPILER,
+             "the compile needs more memory than a worker may use (limit `worker_memory_bytes`)");
     } else {
         task_decode(task, compile_order_codec, task->order, &order);
         task_decode(task, compile_unit_codec, task->payload, &unit);
@@ -98,9 +99,11 @@ void compile_task(void *context) {
         job.want_ptx |= unit.want_runnable;
         result = unit.is_ptx ? assembler_run(arena, task->setup->assembler, &job)
                              : compiler_run(arena, &job);
+        limit_output(arena, &result, NULL);
         if (result.ok && unit.want_sass)
-            sass = take_sass(task, &result);
-        limit_output(arena, &result, sass);
+            sass = take_sass(arena, &result);
+        if (sass)
+            limit_output(arena, &result, sass);
     }
     compiled.ok = result.ok;
     compiled.transient = result.transient;

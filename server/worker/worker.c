@@ -114,7 +114,7 @@ int worker_main(struct arena *arena, const struct worker_setup *setup, struct sp
                 bool after_crash) {
     const struct duty *duty = &DUTIES[post.role];
     if (post.role == ROLE_COMPILER && setup->has_disassembler)
-        disassembler_stand_by(arena, setup);
+        disassembler_start(arena, setup);
     prctl(PR_SET_NAME, duty->process_name);
     setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + duty->niceness);
     if (!confine(arena, setup, post))

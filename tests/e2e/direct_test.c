@@ -155,6 +155,7 @@ static void the_disassembler_is_confined_and_ends_at_the_deadline(void **state) 
     if (!has_sass(*state))
         skip();
     struct daemon *daemon = daemon_start((struct daemon_options){FLAGS("--workers=1"), NULL});
+    WAIT_UNTIL(daemon_processes(daemon, "ptxd-sass").count);
     pid_t standby = daemon_processes(daemon, "ptxd-sass").items[0];
     WAIT_UNTIL(strcmp(process_status(standby, "Seccomp"), "2") == 0);
     kill(standby, SIGSTOP);
@@ -163,6 +164,10 @@ static void the_disassembler_is_confined_and_ends_at_the_deadline(void **state) 
                     "/timeout_ms");
     WAIT_UNTIL(!process_status(standby, "Name"));
     assert_silent(compile(daemon, request));
+
+    pid_t compiler = daemon_processes(daemon, "ptxd-compiler").items[0];
+    assert_silent(compile(daemon, with(request, "{'target': 'sm_80'}")));
+    assert_true(process_lives(compiler));
     daemon_stop(daemon);
 }
 

@@ -178,8 +178,8 @@ static void workers_inherit_nothing_and_die_with_the_daemon(void **state) {
     assert_true(size >= 0 && !memmem(environment, (size_t)size, "hunter2", strlen("hunter2")));
     glob_t descriptors;
     assert_int_equal(glob(format("/proc/%d/fd/*", (int)compiler), 0, NULL, &descriptors), 0);
-    /* /dev/null thrice, its socket, and two that lead to its disassembler. */
-    assert_int_equal(descriptors.gl_pathc, daemon_processes(daemon, "ptxd-sass").count ? 6 : 4);
+    /* /dev/null thrice, its socket, and one that leads to its disassembler. */
+    assert_int_equal(descriptors.gl_pathc, daemon_processes(daemon, "ptxd-launcher").count ? 5 : 4);
     globfree(&descriptors);
 
     kill(compiler, SIGSTOP);
