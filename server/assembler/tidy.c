@@ -38,6 +38,10 @@ const char *tidy_ptx(struct arena *arena, const char *text) {
     for (char *at = tidied; (at = strchr(at, '\r')); at++)
         *at = at[1] == '\n' ? ' ' : '\n';
     for (char *at = tidied; *at;) {
+        while (*at && isascii(*at) && *at != '/' && *at != '"' && *at != '#')
+            at++;
+        if (!*at)
+            break;
         size_t length = free_text_length(at);
         for (size_t i = 0; i < length; i++)
             at[i] = isascii(at[i]) ? at[i] : '?';

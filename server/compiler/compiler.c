@@ -14,6 +14,7 @@
 #include "server/compiler/locate.h"
 #include "server/compiler/messages.h"
 #include "server/compiler/pch/split.h"
+#include "server/compiler/renumber.h"
 #include "server/compiler/toolkit.h"
 
 /* The front end stops at 100 errors, so much host code is found in several rounds. */
@@ -133,8 +134,16 @@ static struct attempt explain(const struct unit *unit, struct recipe recipe,
     if (recipe.line_info) /* a header is precompiled for one set of options */
         recipe.pch = PCH_NONE;
     struct attempt again = attempt_compile(unit_with_real_lines(unit), &recipe);
-    if (again.ok != attempt->ok)
+    log_entries real = again.entries;
+    if (again.ok != attempt->ok || failed_in_front_end(&again) != failed_in_front_end(attempt))
         again = *attempt;
+    if (unit->has_line_directive) {
+        log_entries entries = renumber_entries(unit, &attempt->entries, &real);
+        VEC_EACH (entry, &again.entries)
+            if (entry->from_assembler)
+                VEC_PUSH(unit->arena, &entries, *entry);
+        again.entries = entries;
+    }
     finding_vec placed = findings.count ? inspect(unit, &again) : findings;
     inspect_merge(unit->arena, &placed, &again.entries);
     again.ok &= !inspect_found_error(&placed);
@@ -176,7 +185,7 @@ struct compiler_result compiler_run(struct arena *arena, const struct compiler_j
     struct survey survey = survey_unit(unit);
     struct recipe recipe = first_recipe(unit, &survey);
     struct split split = {0};
-    if (job->pch_path) {
+    if (job->pch_path && !survey.reads_clock) {
         split = split_unit(unit, &recipe, job->pch_is_exact);
         split_apply(&split, unit);
         recipe.pch = PCH_USE;

@@ -181,11 +181,9 @@ static void blank(struct remover *remover, size_t first, size_t last) {
     for (size_t i = first; i <= last; i++) {
         struct cpp_token token = remover->tokens.items[i];
         char *bytes = remover->code + (token.text - remover->code);
-        for (size_t j = 0; j < token.length; j++) {
-            /* A literal may go on in the next line, after a backslash. */
-            if (bytes[j] != '\n')
-                bytes[j] = i == last && j == 0 ? ';' : ' ';
-        }
+        unit_blank(bytes, token.length);
+        if (i == last)
+            *bytes = ';';
     }
     remover->changed |= first < last;
 }

@@ -2,6 +2,7 @@
 
 #include "core/base/cpp_lexer.h"
 #include "core/base/text.h"
+#include "server/compiler/clock.h"
 
 /* --minimal only skips part of NVRTC's built-in header: the runtime API, textures and surfaces.
  * Every name declared there starts in one of these ways. */
@@ -42,7 +43,7 @@ static struct mention *mention_of(struct survey *survey, struct cpp_token token)
         struct mention *mention = ARENA_NEW(arena, struct mention);
         mention->name = arena_strndup(arena, token.text, token.length);
         survey->needs_runtime |= is_runtime_name(mention->name);
-        survey->reads_clock |= cpp_is(token, "__DATE__ __TIME__");
+        survey->reads_clock |= cpp_is(token, CLOCK_MACROS);
         VEC_PUSH(arena, &survey->mentions, mention);
         *slot = mention;
     }
@@ -100,6 +101,7 @@ struct survey survey_unit(const struct unit *unit) {
         VEC_EACH (include, &unit->files[i].includes)
             survey.needs_runtime |= include_needs_runtime(include);
     }
+    survey.reads_clock |= clock_read_by_libraries(unit);
     VEC_EACH (name, &unit->job->names)
         survey_text(&survey, *name);
     VEC_EACH (option, &unit->job->options) {

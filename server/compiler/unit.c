@@ -173,13 +173,18 @@ header_vec unit_render(const struct unit *unit, const char *inserted) {
     return rendered;
 }
 
+void unit_blank(char *code, size_t length) {
+    for (size_t i = 0; i < length; i++)
+        code[i] = code[i] == '\n' ? '\n' : ' ';
+}
+
 static void blank_line_directives(struct arena *arena, struct unit_file *file) {
     file->code = arena_copy(arena, file->code, strlen(file->code) + 1);
     VEC_EACH (offset, &file->line_directives) {
         struct cpp_lexer lexer = {.at = file->text + *offset};
         for (struct cpp_token token = cpp_next(&lexer);
              token.kind != CPP_DIRECTIVE_END && token.kind != CPP_END; token = cpp_next(&lexer))
-            memset(file->code + (token.text - file->text), ' ', token.length);
+            unit_blank(file->code + (token.text - file->text), token.length);
     }
 }
 

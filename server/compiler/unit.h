@@ -61,6 +61,9 @@ size_t unit_opening_length(const struct unit *unit);
  * does not count as lines. */
 header_vec unit_render(const struct unit *unit, const char *inserted);
 
+/* Overwrites all but the newlines with spaces. */
+void unit_blank(char *code, size_t length);
+
 /* The same unit with every #line blanked, so that NVRTC counts the real lines. */
 const struct unit *unit_with_real_lines(const struct unit *unit);
 

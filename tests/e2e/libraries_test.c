@@ -68,6 +68,17 @@ static void so_does_a_new_file_or_a_link_that_is_pointed_elsewhere(void **state)
     assert_stores("k.cu", 2004);
 }
 
+static void a_library_that_reads_the_clock_is_never_cached(void **state) {
+    (void)state;
+    write_file(mounts, "one/lib/stamp.h", "#include \"detail/now.h\"\n");
+    write_file(mounts, "one/lib/detail/now.h", "#define NOW __TIME__[7]\n");
+    put("now.cu", "#include <lib/stamp.h>\n" STORES("NOW"));
+    put("k.cu", "#include <lib/tile.h>\n" STORES("SIZE"));
+    expect(0, "ptxc now.cu k.cu");
+    assert_contains(expect(0, "ptxc --json now.cu")->out, "\"cached\":false");
+    assert_contains(expect(0, "ptxc --json k.cu")->out, "\"cached\":true");
+}
+
 static void a_macro_that_a_library_tests_is_not_precompiled_away(void **state) {
     write_file(mounts, "one/mode.h",
                "#ifdef WIDE\n#define W 3002\n#else\n#define W 3001\n#endif\n");
@@ -135,6 +146,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         WORKSPACE_TEST(a_change_takes_effect_with_the_next_request),
         WORKSPACE_TEST(so_does_a_new_file_or_a_link_that_is_pointed_elsewhere),
+        WORKSPACE_TEST(a_library_that_reads_the_clock_is_never_cached),
         WORKSPACE_TEST(a_macro_that_a_library_tests_is_not_precompiled_away),
         cmocka_unit_test(an_error_in_a_library_lands_on_the_users_line),
         cmocka_unit_test(nothing_beside_a_library_can_be_read),

@@ -44,6 +44,18 @@ static void line_directives_hold_for_the_code_and_not_for_messages(void **state)
     assert_has(compiler_run(arena, &job).ptx, ", 700;");
 }
 
+static void real_lines_neither_add_errors_nor_hide_them(void **state) {
+    (void)state;
+    const char *const faults[] = {"__device__ int x = nope;", "static_assert(__LINE__ != 701);"};
+    for (size_t i = 0; i < COUNT_OF(faults); i++) {
+        struct compiler_job job = cuda_job(arena_printf(
+            arena, "#line 700 \"a\\\nb\"\nstatic_assert(__LINE__ == 700);\n%s\n", faults[i]));
+        struct compiler_result result = compiler_run(arena, &job);
+        assert_int_equal(result.messages.count, 1);
+        assert_int_equal(result.messages.items[0].line, 4);
+    }
+}
+
 static void an_error_in_the_toolkit_lands_on_the_use(void **state) {
     (void)state;
     struct compiler_message message =
@@ -195,6 +207,7 @@ int main(void) {
         cmocka_unit_test(implicit_names_do_not_move_lines),
         cmocka_unit_test(a_message_in_a_header_names_it),
         cmocka_unit_test(line_directives_hold_for_the_code_and_not_for_messages),
+        cmocka_unit_test(real_lines_neither_add_errors_nor_hide_them),
         cmocka_unit_test(an_error_in_the_toolkit_lands_on_the_use),
         cmocka_unit_test(an_error_while_including_lands_on_the_include),
         cmocka_unit_test(notes_and_candidates_join_their_message),

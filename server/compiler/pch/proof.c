@@ -8,13 +8,9 @@
 #include "server/compiler/pch/proof.h"
 
 #include <ctype.h>
-#include <fcntl.h>
-#include <fts.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
+#include "server/compiler/files.h"
 #include "server/compiler/libraries.h"
 #include "server/compiler/shims.h"
 
@@ -33,7 +29,7 @@ static bool is_naming_word(const char *word, size_t length) {
     return false;
 }
 
-static bool text_names(const char *text, size_t size, const struct map *names) {
+static bool text_names(const char *text, size_t size, void *names) {
     bool named = false;
     for (size_t at = 0; at < size;) {
         size_t start = at;
@@ -50,32 +46,6 @@ static bool text_names(const char *text, size_t size, const struct map *names) {
     return false;
 }
 
-/* A file that can't be read might name anything. */
-static bool file_names(const char *path, size_t size, const struct map *names) {
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return true;
-    void *text = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
-    close(fd);
-    if (text == MAP_FAILED)
-        return true;
-    bool found = text_names(text, size, names);
-    munmap(text, size);
-    return found;
-}
-
-static bool tree_names(const char *root, const struct map *names) {
-    FTS *tree = fts_open((char *[]){(char *)root, NULL}, FTS_LOGICAL, NULL);
-    if (!tree)
-        return true;
-    bool found = false;
-    for (const FTSENT *entry; !found && (entry = fts_read(tree));)
-        found = entry->fts_info == FTS_F && entry->fts_statp->st_size > 0 &&
-                file_names(entry->fts_path, (size_t)entry->fts_statp->st_size, names);
-    fts_close(tree);
-    return found;
-}
-
 bool proof_toolkit_names(struct arena *arena, const struct compiler_toolchain *toolchain,
                          const struct compiler_pch_recipe *proof) {
     struct map names = {.arena = arena};
@@ -85,11 +55,11 @@ bool proof_toolkit_names(struct arena *arena, const struct compiler_toolchain *t
         if (text_names(shim->text, strlen(shim->text), &names))
             return true;
     VEC_EACH (folder, &toolchain->readable)
-        if (tree_names(*folder, &names))
+        if (files_any(*folder, text_names, &names))
             return true;
     string_vec libraries = libraries_folders(arena, proof->libraries);
     VEC_EACH (folder, &libraries)
-        if (tree_names(*folder, &names))
+        if (files_any(*folder, text_names, &names))
             return true;
-    return tree_names(toolchain->builtins, &names);
+    return files_any(toolchain->builtins, text_names, &names);
 }

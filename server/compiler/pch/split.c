@@ -163,6 +163,5 @@ void split_apply(const struct split *split, struct unit *unit) {
     unit->options = split->options;
     unit->prefix = split->prefix;
     VEC_EACH (step, &split->moved)
-        for (char *at = step->file->code + step->start; at < step->file->code + step->end; at++)
-            *at = *at == '\n' ? '\n' : ' ';
+        unit_blank(step->file->code + step->start, step->end - step->start);
 }
