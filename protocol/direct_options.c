@@ -68,10 +68,9 @@ static struct arithmetic read_arithmetic(const string_vec *flags) {
 }
 
 static void refuse(struct diags *diags, const char *flag, size_t item, bool is_ptx) {
-    struct arena *arena = diags->arena;
-    struct place place = place_of(path_index(arena, path_key(arena, NULL, "options"), item));
     diag_help(diags,
-              diag_error(diags, DIAG_ROUTE_UNSUPPORTED, place, "`%s` has no effect %s", flag,
+              diag_error(diags, DIAG_ROUTE_UNSUPPORTED, options_place(diags->arena, item),
+                         "`%.200s` has no effect %s", flag,
                          is_ptx ? "on PTX, whose instructions are already chosen"
                                 : "on the direct route"),
               is_ptx ? "leave it out" : "leave it out, or use \"route\": \"nvrtc\"");

@@ -1,38 +1,45 @@
 #include "protocol/json_bytes.h"
 
 #include <openssl/evp.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "protocol/json_read.h"
+#include "protocol/input.h"
 
-static void free_decoder(void *decoder) {
-    EVP_ENCODE_CTX_free(decoder);
+#define ALPHABET "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
+#define BLANKS " \t\r\n"
+
+static const char *without_blanks(struct arena *arena, const char *text) {
+    if (!strpbrk(text, BLANKS))
+        return text;
+    char *packed = arena_alloc(arena, strlen(text) + 1, 1);
+    for (char *end = packed; *(text += strspn(text, BLANKS));) {
+        size_t length = strcspn(text, BLANKS);
+        end = mempcpy(end, text, length);
+        text += length;
+    }
+    return packed;
 }
 
+/* OpenSSL's streaming decoder would pass over blanks itself, but it is slower, and takes a `-` for
+ * the end of the text. */
 const void *json_read_base64(struct diags *diags, const json_t *value, const struct path *path,
                              size_t *size) {
-    const char *text = json_read_string(diags, value, path);
+    struct input in = {diags, (json_t *)value, path};
+    const char *text = input_string(in);
     if (!text)
         return NULL;
-    size_t length = json_string_length(value);
-    unsigned char *bytes = arena_alloc(diags->arena, length / 4 + 1, 3);
-    EVP_ENCODE_CTX *decoder = EVP_ENCODE_CTX_new();
-    if (!decoder)
-        abort();
-    arena_defer(diags->arena, free_decoder, decoder);
-    EVP_DecodeInit(decoder);
-    int most = 0;
-    int rest = 0;
-    /* OpenSSL takes a `-` for the end of the text. */
-    if (strchr(text, '-') ||
-        EVP_DecodeUpdate(decoder, bytes, &most, (const unsigned char *)text, (int)length) < 0 ||
-        EVP_DecodeFinal(decoder, bytes + most, &rest) < 0) {
-        diag_help(diags, diag_error(diags, DIAG_BAD_REQUEST, place_of(path), "this is not base64"),
+    text = without_blanks(diags->arena, text);
+    size_t digits = strspn(text, ALPHABET);
+    size_t padding = strspn(text + digits, "=");
+    size_t length = digits + padding;
+    if (text[length] || padding > 2 || length % 4) {
+        diag_help(diags, INPUT_REFUSE(in, "this is not base64"),
                   "use the standard alphabet, with `+` and `/`, and pad with `=`");
         return NULL;
     }
-    *size = (size_t)most + (size_t)rest;
+    *size = length / 4 * 3 - padding;
+    unsigned char *bytes = arena_alloc(diags->arena, length / 4, 3);
+    EVP_DecodeBlock(bytes, (const unsigned char *)text, (int)length);
     return bytes;
 }
 
@@ -46,7 +53,7 @@ void json_write_sha256(struct buf *out, const void *bytes, size_t size) {
     unsigned char digest[EVP_MAX_MD_SIZE];
     unsigned length;
     if (!EVP_Digest(bytes, size, digest, &length, EVP_sha256(), NULL))
-        abort();
+        arena_run_out(out->arena);
     buf_putc(out, '"');
     for (unsigned i = 0; i < length; i++)
         buf_append(out,

@@ -3,27 +3,14 @@
 
 #include <string.h>
 
-/* The length of the well-formed multi-byte character at `at` (RFC 3629, section 4), or 0. */
-static size_t character_length(const unsigned char *at) {
-    if (at[0] < 0xc2 || at[0] > 0xf4)
-        return 0;
-    size_t length = at[0] < 0xe0 ? 2 : at[0] < 0xf0 ? 3 : 4;
-    unsigned low = at[0] == 0xe0 ? 0xa0 : at[0] == 0xf0 ? 0x90 : 0x80;
-    unsigned high = at[0] == 0xed ? 0x9f : at[0] == 0xf4 ? 0x8f : 0xbf;
-    if (at[1] < low || at[1] > high)
-        return 0;
-    for (size_t i = 2; i < length; i++)
-        if ((at[i] & 0xc0) != 0x80)
-            return 0;
-    return length;
-}
+#include "core/base/text.h"
 
 static size_t plain_length(const unsigned char *text) {
     const unsigned char *at = text;
     for (;;) {
         while (*at >= ' ' && *at < 0x80 && *at != '"' && *at != '\\')
             at++;
-        size_t length = character_length(at);
+        size_t length = *at < 0x80 ? 0 : text_character_length((const char *)at);
         if (!length)
             return (size_t)(at - text);
         at += length;

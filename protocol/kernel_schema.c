@@ -14,31 +14,31 @@ static const char *const jumps[] = {"break", "continue", "return", NULL};
 static const struct record param_record = {"a parameter", {
     {DECL("name", TEXT, name), .required = true},
     {DECL("dtype", DTYPE, dtype), .required = true},
-    {DECL("shape", EXPRS, shape), .empty_counts = true},
-    {DECL("align", EXPR, align)},
+    {DECL("shape", EXPRS, shape), .whole = true, .empty_counts = true},
+    {DECL("align", EXPR, align), .whole = true},
 }};
 
 static const struct record axis_record = {"an axis", {
     {DECL("name", TEXT, name), .required = true},
-    {DECL("extent", EXPR, extent), .required = true},
-    {DECL("value", EXPR, value), .required = true},
+    {DECL("extent", EXPR, extent), .whole = true, .required = true},
+    {DECL("value", EXPR, value), .whole = true, .required = true},
     {DECL("reduce", FLAG, reduce)},
 }};
 
 static const struct record view_record = {"a view", {
     {DECL("name", TEXT, name), .required = true},
     {DECL("of", EXPR, value), .required = true},
-    {DECL("shape", EXPRS, shape), .empty_counts = true},
+    {DECL("shape", EXPRS, shape), .whole = true, .empty_counts = true},
 }};
 
 const struct record kernel_record = {"a kernel", {
     {KERNEL("name", TEXT, name), .required = true},
     {KERNEL("params", DECLS, params), .record = &param_record},
-    {KERNEL("grid", EXPRS, grid)},
-    {KERNEL("block", EXPRS, block)},
-    {KERNEL("cluster", EXPRS, cluster)},
-    {KERNEL("min_blocks", EXPR, min_blocks)},
-    {KERNEL("max_registers", EXPR, max_registers)},
+    {KERNEL("grid", EXPRS, grid), .whole = true},
+    {KERNEL("block", EXPRS, block), .whole = true},
+    {KERNEL("cluster", EXPRS, cluster), .whole = true},
+    {KERNEL("min_blocks", EXPR, min_blocks), .whole = true},
+    {KERNEL("max_registers", EXPR, max_registers), .whole = true},
     {KERNEL("prelude", TEXT, prelude)},
     {KERNEL("body", BODY, body), .required = true},
 }};
@@ -57,9 +57,9 @@ const struct record statement_records[AST_STMT_KIND_COUNT] = {
     [AST_ALLOC] = {"`alloc`", {
         {STMT("alloc", TEXT, name), .required = true},
         {STMT("dtype", DTYPE, dtype), .required = true},
-        {STMT("shape", EXPRS, shape), .required = true},
+        {STMT("shape", EXPRS, shape), .whole = true, .required = true},
         {STMT("space", TEXT, space), .required = true, .choices = spaces},
-        {STMT("align", EXPR, align)},
+        {STMT("align", EXPR, align), .whole = true},
     }},
     [AST_SET] = {"`set`", {
         {STMT("set", EXPR, subject), .required = true},
@@ -79,10 +79,10 @@ const struct record statement_records[AST_STMT_KIND_COUNT] = {
     }},
     [AST_FOR] = {"`for`", {
         {STMT("for", TEXT, name), .required = true},
-        {STMT("range", EXPRS, args), .required = true},
+        {STMT("range", EXPRS, args), .whole = true, .required = true},
         {STMT("unroll", FLAG, unroll)},
         {STMT("bind", TEXTS, bind)},
-        {STMT("split", EXPR, split)},
+        {STMT("split", EXPR, split), .whole = true},
         {STMT("body", BODY, body), .required = true},
     }},
     [AST_PTX] = {"`ptx`", {

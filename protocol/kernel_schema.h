@@ -21,6 +21,7 @@ struct field {
     enum field_type type;
     size_t offset;
     bool required;
+    bool whole;                 /* its expressions are integers, so 64.0 means 64 */
     bool empty_counts;          /* an empty list differs from none */
     const char *const *choices; /* of a text; ends with NULL */
     const struct record *record;

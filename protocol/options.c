@@ -8,6 +8,8 @@
 
 #include "core/base/buf.h"
 #include "core/base/suggest.h"
+#include "core/base/text.h"
+#include "protocol/limits.h"
 
 enum value_kind {
     VALUE_NONE,
@@ -130,7 +132,8 @@ struct checker {
     const struct option *table;
     const string_vec *words;
     size_t next_word;
-    size_t item; /* of the request's options, for places */
+    size_t item;            /* of the request's options, for places */
+    size_t assembler_words; /* in every -Xptxas so far */
 };
 
 static void check_word(struct checker *checker);
@@ -168,9 +171,10 @@ static const struct option *find_option(const struct option *table, const char *
     return NULL;
 }
 
+/* It stops at the first word past LIMIT_LIST_ITEMS. */
 static string_vec split(struct arena *arena, const char *text, const char *separators) {
     string_vec words = {0};
-    while (*(text += strspn(text, separators))) {
+    while (*(text += strspn(text, separators)) && words.count <= LIMIT_LIST_ITEMS) {
         size_t length = strcspn(text, separators);
         VEC_PUSH(arena, &words, arena_strndup(arena, text, length));
         text += length;
@@ -179,11 +183,9 @@ static string_vec split(struct arena *arena, const char *text, const char *separ
 }
 
 static const char *choice_fault(struct arena *arena, const struct option *row, const char *value) {
+    if (text_is_among(value, strlen(value), row->choices))
+        return NULL;
     string_vec choices = split(arena, row->choices, " ");
-    VEC_EACH (choice, &choices) {
-        if (!strcmp(*choice, value))
-            return NULL;
-    }
     struct buf fault = {.arena = arena};
     buf_puts(&fault, "it takes ");
     buf_list(&fault, choices.items, choices.count, "or");
@@ -234,15 +236,20 @@ static const char *value_fault(struct arena *arena, const struct option *row, co
     return NULL;
 }
 
+struct place options_place(struct arena *arena, size_t item) {
+    return place_of(path_index(arena, path_key(arena, NULL, "options"), item));
+}
+
 static struct diag *refuse(const struct checker *checker, const char *word, const char *why) {
-    struct arena *arena = checker->diags->arena;
-    const struct path *path = path_index(arena, path_key(arena, NULL, "options"), checker->item);
-    return diag_error(checker->diags, DIAG_OPTION_NOT_ALLOWED, place_of(path), "the %s `%s` %s",
+    return diag_error(checker->diags, DIAG_OPTION_NOT_ALLOWED,
+                      options_place(checker->diags->arena, checker->item), "the %s `%.200s` %s",
                       checker->table == ptxas_options ? "assembler option" : "option", word, why);
 }
 
 static void refuse_unknown(const struct checker *checker, const char *word) {
     struct diag *diag = refuse(checker, word, "is not allowed");
+    if (!diag)
+        return;
     struct suggestion suggestion = {
         .wanted = arena_strndup(checker->diags->arena, word, strcspn(word, "= \t"))};
     for (const struct option *row = checker->table; row->name; row++) {
@@ -255,8 +262,17 @@ static void refuse_unknown(const struct checker *checker, const char *word) {
         diag_help(checker->diags, diag, "docs/cuda.md lists the options that are");
 }
 
-static void check_ptxas_options(const struct checker *outer, const char *value) {
-    string_vec words = split(outer->diags->arena, value, ", \t\"'");
+static void check_ptxas_options(struct checker *outer, const char *value) {
+    if (outer->assembler_words > LIMIT_LIST_ITEMS)
+        return;
+    struct arena *arena = outer->diags->arena;
+    string_vec words = split(arena, value, ", \t\"'");
+    outer->assembler_words += words.count;
+    if (outer->assembler_words > LIMIT_LIST_ITEMS) {
+        diag_error(outer->diags, DIAG_TOO_LARGE, options_place(arena, outer->item),
+                   "the assembler may have %d options (limit `list_items`)", LIMIT_LIST_ITEMS);
+        return;
+    }
     struct checker inner = *outer;
     inner.table = ptxas_options;
     inner.words = &words;

@@ -13,6 +13,9 @@ struct options {
  * The result belongs to diags->arena. */
 struct options options_check(const string_vec *given, struct diags *diags);
 
+/* /options/<item> */
+struct place options_place(struct arena *arena, size_t item);
+
 enum option_form { OPTION_UNKNOWN, OPTION_WHOLE, OPTION_WANTS_VALUE };
 
 /* For reading a command line, where an option's value may be the next word. */

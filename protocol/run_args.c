@@ -1,16 +1,18 @@
 /* The arguments of a run, each against its parameter. A kernel's scalars are read first, since the
  * shapes of its buffers are in terms of them. */
+#include "protocol/run_args.h"
+
 #include <string.h>
 
+#include "core/base/buf.h"
 #include "core/tree/spell.h"
 #include "protocol/limits.h"
-#include "protocol/run_input.h"
+#include "protocol/run_buffer.h"
 
 enum {
     ADDRESS_BYTES = 8,
     TENSORMAP_ALIGN = 64,
-    ALLOCATION_ALIGN = 256, /* what cuMemAlloc gives, and CUDA source relies on */
-    MOST_STRUCT_DEPTH = 16,
+    ALLOCATION_ALIGN = 256,  /* what cuMemAlloc gives, and CUDA source relies on */
     DATA_ELEMENT_BYTES = 25, /* -1.2345678901234567e-308, */
 };
 
@@ -38,7 +40,7 @@ static enum launch_arg_kind kind_of(const json_t *value) {
                                                                                 : ARG_BUFFER;
 }
 
-static bool fits(struct run_input in, struct slot slot, uint32_t size, const char *what) {
+static bool fits(struct input in, struct slot slot, uint32_t size, const char *what) {
     if (slot.param && size != slot.room)
         INPUT_REFUSE(in, "the parameter for %s has %u bytes, but %s has %u", slot.label, slot.room,
                      what, size);
@@ -53,7 +55,7 @@ static bool is_float_param(struct slot slot) {
 }
 
 /* A bare number's dtype. PTX does not tell a signed parameter from an unsigned one. */
-static enum dtype implied_dtype(struct run_input in, struct slot slot) {
+static enum dtype implied_dtype(struct input in, struct slot slot) {
     const struct isa_type *type = slot.param ? slot.param->type : NULL;
     if (is_float_param(slot))
         return operand_natural_dtype(type);
@@ -69,7 +71,7 @@ static enum dtype implied_dtype(struct run_input in, struct slot slot) {
     return DTYPE_ERROR;
 }
 
-static enum dtype stated_dtype(struct run_input in, struct slot slot) {
+static enum dtype stated_dtype(struct input in, struct slot slot) {
     enum dtype type = input_dtype(in);
     const struct symbol *symbol = slot.param ? slot.param->symbol : NULL;
     const struct isa_type *declared = slot.param ? slot.param->type : NULL;
@@ -88,7 +90,7 @@ static enum dtype stated_dtype(struct run_input in, struct slot slot) {
 
 /* These return the argument's size, or 0 after a report. */
 
-static uint32_t read_scalar(const struct binder *binder, struct run_input in, struct slot slot) {
+static uint32_t read_scalar(const struct binder *binder, struct input in, struct slot slot) {
     static const char *const fields[] = {"dtype", "value", NULL};
     if (json_is_null(in.value) && !is_float_param(slot))
         return fits(in, slot, ADDRESS_BYTES, "a null pointer") ? ADDRESS_BYTES : 0;
@@ -98,7 +100,7 @@ static uint32_t read_scalar(const struct binder *binder, struct run_input in, st
         return 0;
     }
     bool is_bare = !json_is_object(in.value) || !input_object(in, fields);
-    struct run_input number = is_bare ? in : input_member(in, "value");
+    struct input number = is_bare ? in : input_member(in, "value");
     enum dtype type = DTYPE_ERROR;
     if (json_object_get(in.value, "dtype"))
         type = stated_dtype(input_member(in, "dtype"), slot);
@@ -115,7 +117,7 @@ static uint32_t read_scalar(const struct binder *binder, struct run_input in, st
     return dtype_bytes(type);
 }
 
-static bool evaluate_shape(const struct binder *binder, struct run_input in,
+static bool evaluate_shape(const struct binder *binder, struct input in,
                            const struct symbol *symbol, struct declared_buffer *declared) {
     VEC_EACH (extent, &symbol->shape) {
         wide value;
@@ -134,26 +136,28 @@ static bool evaluate_shape(const struct binder *binder, struct run_input in,
     return true;
 }
 
-static void count_against_limits(struct binder *binder, struct run_input in,
+static void count_against_limits(struct binder *binder, struct input in,
                                  const struct launch_buffer *buffer) {
     binder->buffer_bytes += buffer->bytes;
     if (binder->buffer_bytes > (uint64_t)LIMIT_RUN_BUFFERS_MIB << 20)
-        diag_error(in.diags, DIAG_TOO_LARGE, place_of(in.path),
-                   "the buffers of a run may have %d MiB together", LIMIT_RUN_BUFFERS_MIB);
+        INPUT_ERROR(in, DIAG_TOO_LARGE,
+                    "the buffers of a run may have %d MiB together (limit `run_buffers_mib`)",
+                    LIMIT_RUN_BUFFERS_MIB);
     if (buffer->returning == RETURN_NOTHING)
         return;
     binder->returned_bytes += buffer->returning == RETURN_BASE64
-                                  ? buffer->bytes / 3 * 4
+                                  ? (buffer->bytes + 2) / 3 * 4
                                   : launch_elements(buffer) * DATA_ELEMENT_BYTES;
     if (binder->returned_bytes > LIMIT_RUN_RETURNED_BYTES)
         diag_help(in.diags,
-                  diag_error(in.diags, DIAG_TOO_LARGE, place_of(input_member(in, "return").path),
-                             "the returned buffers could take more than %d bytes of JSON",
-                             LIMIT_RUN_RETURNED_BYTES),
+                  INPUT_ERROR(input_member(in, "return"), DIAG_TOO_LARGE,
+                              "the returned buffers could take more than %d bytes of JSON (limit "
+                              "`run_returned_bytes`)",
+                              LIMIT_RUN_RETURNED_BYTES),
                   "\"base64\" is shorter than \"data\", and `sha256` comes back in any case");
 }
 
-static uint32_t read_buffer(struct binder *binder, struct run_input in, struct slot slot) {
+static uint32_t read_buffer(struct binder *binder, struct input in, struct slot slot) {
     const struct symbol *symbol = slot.param ? slot.param->symbol : NULL;
     struct declared_buffer declared = {0};
     struct launch_buffer buffer = {
@@ -170,7 +174,7 @@ static uint32_t read_buffer(struct binder *binder, struct run_input in, struct s
         INPUT_REFUSE(in, "the parameter for %s is a float, not a pointer", slot.label);
         return 0;
     }
-    if (!input_buffer(in, &declared, &buffer))
+    if (!run_buffer_read(in, &declared, &buffer))
         return 0;
     count_against_limits(binder, in, &buffer);
     VEC_PUSH(in.diags->arena, &binder->launch->buffers, buffer);
@@ -183,15 +187,15 @@ static uint32_t read_buffer(struct binder *binder, struct run_input in, struct s
     return fits(in, slot, size, what) ? size : 0;
 }
 
-static uint32_t read_arg(struct binder *binder, struct run_input in, struct slot slot);
+static uint32_t read_arg(struct binder *binder, struct input in, struct slot slot);
 
 /* `taken` marks the struct's bytes that earlier fields have. */
-static void read_field(struct binder *binder, struct run_input in, struct slot whole, char *taken) {
+static void read_field(struct binder *binder, struct input in, struct slot whole, char *taken) {
     static const char *const fields[] = {"offset", "arg", NULL};
     if (!input_object(in, fields))
         return;
-    struct run_input at = input_member(in, "offset");
-    struct run_input arg = input_member(in, "arg");
+    struct input at = input_member(in, "offset");
+    struct input arg = input_member(in, "arg");
     if (!at.value || !arg.value) {
         INPUT_REFUSE(in, "a field needs `offset` and `arg`");
         return;
@@ -208,18 +212,19 @@ static void read_field(struct binder *binder, struct run_input in, struct slot w
     memset(taken + offset, true, size);
 }
 
-static uint32_t read_struct(struct binder *binder, struct run_input in, struct slot slot) {
+static uint32_t read_struct(struct binder *binder, struct input in, struct slot slot) {
     static const char *const keys[] = {"struct", "fields", NULL};
     input_object(in, keys);
-    struct run_input size = input_member(in, "struct");
-    struct run_input fields = input_member(in, "fields");
+    struct input size = input_member(in, "struct");
+    struct input fields = input_member(in, "fields");
     if (!size.value)
         INPUT_REFUSE(in, "a struct needs its size in bytes as `struct`");
-    if (slot.depth == MOST_STRUCT_DEPTH) {
-        INPUT_REFUSE(in, "structs may nest %d deep", MOST_STRUCT_DEPTH);
+    if (slot.depth == LIMIT_RUN_STRUCT_DEPTH) {
+        INPUT_REFUSE(in, "structs may nest %d deep (limit `run_struct_depth`)",
+                     LIMIT_RUN_STRUCT_DEPTH);
         return 0;
     }
-    uint32_t bytes = (uint32_t)input_count(size, 1, LIMIT_RUN_PARAM_BYTES, 0);
+    uint32_t bytes = (uint32_t)input_limited(size, 1, LIMIT_RUN_PARAM_BYTES, "run_param_bytes", 0);
     if (!bytes || !fits(size, slot, bytes, "this struct") ||
         (fields.value && !input_expect(fields, json_is_array(fields.value), "a list of fields")))
         return 0;
@@ -231,7 +236,7 @@ static uint32_t read_struct(struct binder *binder, struct run_input in, struct s
     return bytes;
 }
 
-static uint32_t read_arg(struct binder *binder, struct run_input in, struct slot slot) {
+static uint32_t read_arg(struct binder *binder, struct input in, struct slot slot) {
     struct launch_arg arg = {kind_of(in.value),
                              (uint32_t)json_array_size(json_object_get(in.value, "fields"))};
     VEC_PUSH(in.diags->arena, &binder->launch->args, arg);
@@ -252,7 +257,7 @@ static struct slot slot_of(const struct binder *binder, struct arena *arena, siz
 }
 
 /* Holds an argument to the kind of a kernel's parameter, and reads it if that is a scalar. */
-static void read_kernel_scalar(const struct binder *binder, struct run_input in, struct slot slot) {
+static void read_kernel_scalar(const struct binder *binder, struct input in, struct slot slot) {
     const struct symbol *symbol = slot.param->symbol;
     const char *type = dtype_name(symbol->type);
     enum launch_arg_kind kind = kind_of(in.value);
@@ -271,13 +276,10 @@ static void read_kernel_scalar(const struct binder *binder, struct run_input in,
     }
 }
 
-static bool check_count(struct run_input in, const struct entry *entry) {
+static bool check_count(struct input in, const struct entry *entry) {
     size_t given = json_array_size(in.value);
-    if (!entry && given > LIMIT_LIST_ITEMS)
-        diag_error(in.diags, DIAG_TOO_LARGE, place_of(in.path),
-                   "there are %zu arguments, and the limit is %d", given, LIMIT_LIST_ITEMS);
-    if (!entry || given == entry->params.count)
-        return entry || given <= LIMIT_LIST_ITEMS;
+    if (given == entry->params.count)
+        return true;
     struct diag *diag =
         INPUT_REFUSE(in, "`%.200s` takes %zu argument%s, but `args` has %zu", entry->name,
                      entry->params.count, entry->params.count == 1 ? "" : "s", given);
@@ -291,9 +293,9 @@ static bool check_count(struct run_input in, const struct entry *entry) {
     return false;
 }
 
-void input_args(struct run_input in, const struct entry *entry, struct launch *launch) {
+void run_args_read(struct input in, const struct entry *entry, struct launch *launch) {
     struct arena *arena = in.diags->arena;
-    if (!check_count(in, entry))
+    if (entry && !check_count(in, entry))
         return;
     struct binder binder = {entry, .launch = launch};
     if (entry) {
@@ -308,6 +310,12 @@ void input_args(struct run_input in, const struct entry *entry, struct launch *l
         read_kernel_scalar(&binder, input_item(in, i), slot_of(&binder, arena, i));
     if (in.diags->errors > errors)
         return;
-    for (size_t i = 0; i < count; i++)
-        read_arg(&binder, input_item(in, i), slot_of(&binder, arena, i));
+    /* An argument whose size is not known yet will take a byte at least. */
+    wide bytes = 0;
+    for (size_t i = 0; i < count && bytes <= LIMIT_RUN_PARAM_BYTES; i++)
+        bytes += wide_max(read_arg(&binder, input_item(in, i), slot_of(&binder, arena, i)), 1);
+    if (bytes > LIMIT_RUN_PARAM_BYTES)
+        INPUT_ERROR(in, DIAG_TOO_LARGE,
+                    "the arguments may have %d bytes together (limit `run_param_bytes`)",
+                    LIMIT_RUN_PARAM_BYTES);
 }

@@ -1,22 +1,25 @@
 /* A buffer of a run: its dtype and shape, its first contents, what is expected of it, and the
  * descriptor that it is passed as. */
+#include "protocol/run_buffer.h"
+
 #include <string.h>
 
+#include "core/run/rules.h"
 #include "protocol/json_bytes.h"
-#include "protocol/run_input.h"
+#include "protocol/json_number.h"
 
 /* Contents that the request spells out. */
 struct contents {
-    struct run_input in;
+    struct input in;
     const void *bytes; /* NULL if there are none, or after a report */
     uint64_t size;
 };
 
 /* The one of `keys`, which end with a NULL, that the object has; else an absent field. */
-static struct run_input one_of(struct run_input in, const char *const *keys) {
-    struct run_input found = input_member(in, *keys);
+static struct input one_of(struct input in, const char *const *keys) {
+    struct input found = input_member(in, *keys);
     while (*++keys) {
-        struct run_input other = input_member(in, *keys);
+        struct input other = input_member(in, *keys);
         if (other.value && found.value)
             INPUT_REFUSE(other, "a buffer has `%s` or `%s`, not both", found.path->key, *keys);
         else if (other.value)
@@ -25,7 +28,7 @@ static struct run_input one_of(struct run_input in, const char *const *keys) {
     return found;
 }
 
-static struct contents read_list(struct run_input in, enum dtype type) {
+static struct contents read_list(struct input in, enum dtype type) {
     struct contents contents = {.in = in};
     if (!input_expect(in, json_is_array(in.value), "a flat list of numbers"))
         return contents;
@@ -34,7 +37,7 @@ static struct contents read_list(struct run_input in, enum dtype type) {
     for (size_t i = 0; i < count; i++) {
         struct value value = {0};
         const char *fault =
-            number_from_json(in.diags->arena, json_array_get(in.value, i), type, &value);
+            json_read_number(in.diags->arena, json_array_get(in.value, i), type, &value);
         if (fault) {
             INPUT_REFUSE(input_item(in, i), "%s", fault);
             return contents;
@@ -45,12 +48,12 @@ static struct contents read_list(struct run_input in, enum dtype type) {
 }
 
 /* Whether the field gives all elements at once. */
-static bool is_uniform(struct run_input in) {
+static bool is_uniform(struct input in) {
     return strcmp(in.path->key, "fill") == 0 ||
-           (strcmp(in.path->key, "expect") == 0 && json_is_number(in.value));
+           (strcmp(in.path->key, "expect") == 0 && !json_is_array(in.value));
 }
 
-static struct contents read_contents(struct run_input in, enum dtype type) {
+static struct contents read_contents(struct input in, enum dtype type) {
     if (!in.value || is_uniform(in))
         return (struct contents){.in = in};
     if (!strstr(in.path->key, "base64"))
@@ -69,8 +72,8 @@ static void check_size(const struct contents *contents, const struct launch_buff
                      contents->in.path->key, (unsigned long long)(contents->size / unit));
 }
 
-static enum dtype read_dtype(struct run_input in, enum dtype declared, const char *label) {
-    struct run_input field = input_member(in, "dtype");
+static enum dtype read_dtype(struct input in, enum dtype declared, const char *label) {
+    struct input field = input_member(in, "dtype");
     enum dtype type = field.value ? input_dtype(field) : declared;
     if (type == DTYPE_ERROR && !field.value)
         INPUT_REFUSE(in, "%s needs a `dtype`, which only a kernel's buffer supplies", label);
@@ -81,12 +84,12 @@ static enum dtype read_dtype(struct run_input in, enum dtype declared, const cha
     return DTYPE_ERROR;
 }
 
-static void read_shape(struct run_input in, const struct declared_buffer *declared,
+static void read_shape(struct input in, const struct declared_buffer *declared,
                        struct launch_buffer *buffer) {
     if (!input_expect(in, json_is_array(in.value), "a list of extents"))
         return;
     if (json_array_size(in.value) > LIMIT_RANK) {
-        INPUT_REFUSE(in, "a buffer may have %d dimensions", LIMIT_RANK);
+        INPUT_REFUSE(in, "a buffer may have %d dimensions (limit `rank`)", LIMIT_RANK);
         return;
     }
     for (buffer->rank = 0; buffer->rank < json_array_size(in.value); buffer->rank++)
@@ -103,9 +106,9 @@ static void read_shape(struct run_input in, const struct declared_buffer *declar
 }
 
 /* With no shape from the kernel or the request, the buffer is as long as what is spelled out. */
-static void choose_shape(struct run_input in, const struct declared_buffer *declared,
+static void choose_shape(struct input in, const struct declared_buffer *declared,
                          const struct contents *spelled, struct launch_buffer *buffer) {
-    struct run_input shape = input_member(in, "shape");
+    struct input shape = input_member(in, "shape");
     if (shape.value) {
         read_shape(shape, declared, buffer);
     } else if (declared->type != DTYPE_ERROR) {
@@ -125,7 +128,7 @@ static void choose_shape(struct run_input in, const struct declared_buffer *decl
     buffer->bytes = (uint64_t)bytes;
 }
 
-static struct fill read_fill(struct run_input in, struct run_input seed, enum dtype type) {
+static struct fill read_fill(struct input in, struct input seed, enum dtype type) {
     const char *word = json_is_string(in.value) ? json_string_value(in.value) : "";
     struct value value = {0};
     if (strcmp(word, "random") == 0) {
@@ -138,7 +141,7 @@ static struct fill read_fill(struct run_input in, struct run_input seed, enum dt
         return (struct fill){.kind = FILL_IOTA};
     if (!in.value)
         return (struct fill){.kind = FILL_VALUE};
-    const char *fault = number_from_json(in.diags->arena, in.value, type, &value);
+    const char *fault = json_read_number(in.diags->arena, in.value, type, &value);
     if (fault)
         diag_help(in.diags, INPUT_REFUSE(in, "%s", fault),
                   "`fill` is a number, \"iota\" or \"random\"");
@@ -146,7 +149,7 @@ static struct fill read_fill(struct run_input in, struct run_input seed, enum dt
                          .bytes = arena_copy(in.diags->arena, &value.bits, sizeof value.bits)};
 }
 
-static double read_tolerance(struct run_input in, const struct contents *expected) {
+static double read_tolerance(struct input in, const struct contents *expected) {
     if (!in.value || !input_expect(in, json_is_number(in.value), "a number"))
         return 0;
     if (!expected->in.value)
@@ -156,7 +159,7 @@ static double read_tolerance(struct run_input in, const struct contents *expecte
     return json_number_value(in.value);
 }
 
-static struct expectation read_expectation(struct run_input in, const struct contents *expected,
+static struct expectation read_expectation(struct input in, const struct contents *expected,
                                            enum dtype type) {
     struct expectation expect = {expected->bytes, expected->in.value && is_uniform(expected->in),
                                  read_tolerance(input_member(in, "rtol"), expected),
@@ -167,14 +170,14 @@ static struct expectation read_expectation(struct run_input in, const struct con
     return expect;
 }
 
-static void read_tensormap(struct run_input in, struct launch_buffer *buffer) {
+static void read_tensormap(struct input in, struct launch_buffer *buffer) {
     static const char *const fields[] = {"box", "swizzle", "oob_fill", NULL};
     static const char *const fills[] = {"zero", "nan", NULL};
     struct tensormap *map = &buffer->tensormap;
     size_t errors = in.diags->errors;
     if (in.value && !input_object(in, fields))
         return;
-    struct run_input box = input_member(in, "box");
+    struct input box = input_member(in, "box");
     if (buffer->rank < 1 || buffer->rank > TENSORMAP_RANK)
         INPUT_REFUSE(in, "a tensormap has one to %d dimensions, not %u", TENSORMAP_RANK,
                      buffer->rank);
@@ -185,7 +188,7 @@ static void read_tensormap(struct run_input in, struct launch_buffer *buffer) {
                      buffer->rank);
     for (uint32_t i = 0; in.diags->errors == errors && i < buffer->rank; i++)
         map->box[i] = (uint32_t)input_count(input_item(box, i), 1, UINT32_MAX, 1);
-    struct run_input swizzle = input_member(in, "swizzle");
+    struct input swizzle = input_member(in, "swizzle");
     map->swizzle = (uint32_t)input_count(swizzle, 0, UINT32_MAX, 0);
     if (map->swizzle && map->swizzle != 32 && map->swizzle != 64 && map->swizzle != 128)
         INPUT_REFUSE(swizzle, "`swizzle` is 0, 32, 64 or 128 bytes");
@@ -194,7 +197,7 @@ static void read_tensormap(struct run_input in, struct launch_buffer *buffer) {
         tensormap_check(buffer, in.path, in.diags);
 }
 
-static void read_image(struct run_input in, struct launch_buffer *buffer) {
+static void read_image(struct input in, struct launch_buffer *buffer) {
     static const char *const fields[] = {"filter",  "address", "normalized", "channels",
                                          "layered", "cubemap", NULL};
     static const char *const *const surface_fields = &fields[3];
@@ -209,7 +212,7 @@ static void read_image(struct run_input in, struct launch_buffer *buffer) {
     image->normalized = input_flag(input_member(in, "normalized"), false);
     image->layered = input_flag(input_member(in, "layered"), false);
     image->cubemap = input_flag(input_member(in, "cubemap"), false);
-    struct run_input channels = input_member(in, "channels");
+    struct input channels = input_member(in, "channels");
     image->channels = (uint32_t)input_count(channels, 1, UINT32_MAX, 1);
     if (image->channels == 3 || image->channels > 4)
         INPUT_REFUSE(channels, "`channels` is 1, 2 or 4");
@@ -217,10 +220,10 @@ static void read_image(struct run_input in, struct launch_buffer *buffer) {
         image_lay_out(buffer, in.path, in.diags);
 }
 
-static void read_passing(struct run_input in, const struct declared_buffer *declared,
+static void read_passing(struct input in, const struct declared_buffer *declared,
                          struct launch_buffer *buffer) {
     static const char *const keys[] = {"tensormap", "texture", "surface", NULL};
-    struct run_input given = one_of(in, keys);
+    struct input given = one_of(in, keys);
     for (size_t i = 0; keys[i]; i++)
         if (given.value && keys[i] == given.path->key)
             buffer->passing = (enum passing)(PASS_TENSORMAP + i);
@@ -239,8 +242,8 @@ static void read_passing(struct run_input in, const struct declared_buffer *decl
         read_image(given, buffer);
 }
 
-bool input_buffer(struct run_input in, const struct declared_buffer *declared,
-                  struct launch_buffer *buffer) {
+bool run_buffer_read(struct input in, const struct declared_buffer *declared,
+                     struct launch_buffer *buffer) {
     static const char *const fields[] = {"dtype",  "shape",     "data",          "base64",  "fill",
                                          "seed",   "expect",    "expect_base64", "rtol",    "atol",
                                          "return", "tensormap", "texture",       "surface", NULL};
@@ -259,7 +262,7 @@ bool input_buffer(struct run_input in, const struct declared_buffer *declared,
     if (first.bytes)
         buffer->fill = (struct fill){FILL_BYTES, .bytes = first.bytes};
     buffer->expect = read_expectation(in, &expected, buffer->type);
-    struct run_input returned = input_member(in, "return");
+    struct input returned = input_member(in, "return");
     if (returned.value)
         buffer->returning = input_choice(returned, returns) ? RETURN_BASE64 : RETURN_DATA;
     if (in.diags->errors == errors)

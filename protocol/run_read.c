@@ -3,11 +3,12 @@
 
 #include "core/base/suggest.h"
 #include "protocol/limits.h"
-#include "protocol/run_input.h"
+#include "protocol/run.h"
+#include "protocol/run_args.h"
 
 enum { DEFAULT_TIMEOUT_MS = 10000 };
 
-static void read_extents(struct run_input in, uint32_t extents[static AXIS_COUNT]) {
+static void read_extents(struct input in, uint32_t extents[static AXIS_COUNT]) {
     if (!in.value || !input_expect(in, json_is_array(in.value), "a list of one to three extents"))
         return;
     size_t count = json_array_size(in.value);
@@ -25,37 +26,38 @@ struct run_request run_read(json_t *value, const struct path *path, uint32_t max
                                          "cluster", "shared_bytes", "args",       "repeat",
                                          "reset",   "flush",        "timeout_ms", NULL};
     static const char *const devices[] = {"gpu", "sim", NULL};
-    struct run_input in = {diags, value, path};
+    struct input in = {diags, value, path};
     struct run_request run = {0};
     if (!input_object(in, fields))
         return run;
     run.device = input_choice(input_member(in, "device"), devices) ? RUN_SIMULATOR : RUN_GPU;
-    struct run_input entry = input_member(in, "entry");
-    run.entry = entry.value ? json_read_string(diags, entry.value, entry.path) : NULL;
+    run.entry = input_string(input_member(in, "entry"));
     read_extents(input_member(in, "grid"), run.shape.grid);
     read_extents(input_member(in, "block"), run.shape.block);
     read_extents(input_member(in, "cluster"), run.shape.cluster);
     run.shape.shared_bytes =
         (uint32_t)input_count(input_member(in, "shared_bytes"), 0, INT32_MAX, 0);
-    struct run_input args = input_member(in, "args");
+    struct input args = input_member(in, "args");
     if (args.value && input_expect(args, json_is_array(args.value), "a list of arguments"))
         run.args = args.value;
-    run.timeout_ms = (uint32_t)input_count(input_member(in, "timeout_ms"), 1, max_timeout_ms,
-                                           (uint64_t)wide_min(DEFAULT_TIMEOUT_MS, max_timeout_ms));
-    run.repeat = (uint32_t)input_count(input_member(in, "repeat"), 0, LIMIT_RUN_REPEAT, 0);
+    run.timeout_ms =
+        (uint32_t)input_limited(input_member(in, "timeout_ms"), 1, max_timeout_ms, "timeout_ms",
+                                (uint64_t)wide_min(DEFAULT_TIMEOUT_MS, max_timeout_ms));
+    run.repeat =
+        (uint32_t)input_limited(input_member(in, "repeat"), 0, LIMIT_RUN_REPEAT, "run_repeat", 0);
     run.reset = input_flag(input_member(in, "reset"), true);
     run.flush = input_flag(input_member(in, "flush"), true);
     return run;
 }
 
-static struct run_input field(struct diags *diags, const char *key, json_t *value) {
-    return (struct run_input){diags, value,
-                              path_key(diags->arena, path_key(diags->arena, NULL, "run"), key)};
+static struct input field(struct diags *diags, const char *key, json_t *value) {
+    return (struct input){diags, value,
+                          path_key(diags->arena, path_key(diags->arena, NULL, "run"), key)};
 }
 
 static const struct entry *choose_entry(const char *wanted, const entry_vec *entries,
                                         struct diags *diags) {
-    struct run_input in = field(diags, "entry", NULL);
+    struct input in = field(diags, "entry", NULL);
     if (!entries->count) {
         diag_error(diags, DIAG_NO_KERNELS, place_of(in.path->parent), "there is no kernel to run");
         return NULL;
@@ -93,13 +95,13 @@ const struct launch *run_bind(const struct run_request *run, const entry_vec *en
         return NULL;
     struct launch launch = {entry->symbol, .timeout_ms = run->timeout_ms, .repeat = run->repeat,
                             .reset = run->reset, .flush = run->flush};
-    struct run_input args = field(diags, "args", run->args);
-    input_args(args, entry, &launch);
+    struct input args = field(diags, "args", run->args);
+    run_args_read(args, entry, &launch);
     if (diags->errors == errors)
         launch_set_shape(&launch, entry, &run->shape, target, args.path->parent, diags);
     return diags->errors == errors ? arena_copy(diags->arena, &launch, sizeof launch) : NULL;
 }
 
 void run_check_args(const struct run_request *run, struct diags *diags) {
-    input_args(field(diags, "args", run->args), NULL, &(struct launch){0});
+    run_args_read(field(diags, "args", run->args), NULL, &(struct launch){0});
 }

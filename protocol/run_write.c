@@ -1,50 +1,10 @@
 /* The answer's `run`. */
-#include <float.h>
-#include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "protocol/json_bytes.h"
+#include "protocol/json_number.h"
 #include "protocol/json_write.h"
 #include "protocol/run.h"
-
-/* Past this, a reader that holds numbers as doubles would lose digits. */
-#define MOST_EXACT_INTEGER ((wide)1 << 53)
-
-/* Exactly: a float32 reads back as the double that it equals. */
-static void write_real(struct buf *out, double real) {
-    if (!isfinite(real)) {
-        buf_puts(out, isnan(real) ? "\"nan\"" : real < 0 ? "\"-inf\"" : "\"inf\"");
-    } else if (real == floor(real) && fabs(real) < 1e15) {
-        buf_puts(out, signbit(real) ? "-" : "");
-        buf_put_number(out, (unsigned long long)fabs(real));
-        buf_puts(out, ".0");
-    } else {
-        char text[32];
-        for (int digits = DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
-            (void)snprintf(text, sizeof text, "%.*g", digits, real);
-            if (strtod(text, NULL) == real)
-                break;
-        }
-        buf_puts(out, text);
-    }
-}
-
-static void write_element(struct buf *out, struct value value) {
-    bool negative = dtype_is_signed(value.type) && value.bits < 0;
-    uwide magnitude = (uwide)(negative ? -value.bits : value.bits);
-    if (dtype_is_float(value.type)) {
-        write_real(out, value_real(value));
-    } else if (value.type == DTYPE_BOOL) {
-        buf_puts(out, value.bits ? "true" : "false");
-    } else if (magnitude > MOST_EXACT_INTEGER) {
-        json_write_string(out, value_text(out->arena, value));
-    } else {
-        buf_puts(out, negative ? "-" : "");
-        buf_put_number(out, (unsigned long long)magnitude);
-    }
-}
 
 static void write_buffer(struct buf *out, const struct launch_buffer *buffer,
                          const void *contents) {
@@ -56,8 +16,9 @@ static void write_buffer(struct buf *out, const struct launch_buffer *buffer,
     } else if (buffer->returning == RETURN_DATA) {
         buf_puts(out, ",\"data\":[");
         for (uint64_t i = 0, count = launch_elements(buffer); i < count; i++) {
-            buf_puts(out, i ? "," : "");
-            write_element(out, element_read(buffer->type, contents, i));
+            if (i)
+                buf_putc(out, ',');
+            json_write_number(out, element_read(buffer->type, contents, i));
         }
         buf_putc(out, ']');
     }

@@ -51,8 +51,7 @@ struct place explain_place(struct arena *arena, const struct request *request,
     if (message->origin == COMPILER_ORIGIN_NAME && index < request->names.count)
         return place_of(path_index(arena, path_key(arena, NULL, "names"), index));
     if (message->origin == COMPILER_ORIGIN_OPTION && index < request->options.items.count)
-        return place_of(path_index(arena, path_key(arena, NULL, "options"),
-                                   request->options.items.items[index]));
+        return options_place(arena, request->options.items.items[index]);
     return input_place(arena, request);
 }
 

@@ -10,6 +10,7 @@
 #include "protocol/body.h"
 #include "protocol/json_write.h"
 #include "protocol/response.h"
+#include "protocol/slips.h"
 #include "server/ipc/gpu_messages.h"
 #include "server/worker/compile_unit.h"
 #include "server/worker/explain.h"
@@ -50,6 +51,8 @@ static struct program prepare(const struct request *request, struct diags *diags
                                       .direct = request->direct,
                                       .arithmetic = request->direct_options.arithmetic},
             diags);
+    if (request->cuda)
+        slips_check_cuda(request->cuda, diags);
     struct program program = {.source = request->cuda ? request->cuda : request->ptx};
     struct place first_line = {path_key(diags->arena, NULL, request_input(request)), 1, 1};
     VEC_PUSH(diags->arena, &program.map, (struct source_span){1, true, first_line});
@@ -258,6 +261,7 @@ static void plan_request(struct planner *planner) {
     apply_werror(planner);
     if (compiles && !planner->diags->errors)
         plan_compiles(planner);
+    slips_explain(&planner->request, planner->diags);
 }
 
 static struct slice write_head(const struct planner *planner) {
@@ -275,7 +279,9 @@ void plan_task(void *context) {
     task_decode(task, plan_order_codec, task->order, &planner.order);
     if (task->out_of_memory)
         diag_error(planner.diags, DIAG_TOO_COMPLEX, place_of(NULL),
-                   "the request needs more memory than a worker may use");
+                   "the request needs more than the %u MiB of memory that a worker may use (limit "
+                   "`worker_memory_bytes`)",
+                   task->setup->settings.memory_mb);
     else
         plan_request(&planner);
     struct plan *plan = &planner.plan;

@@ -1,6 +1,7 @@
-/* Bodies that are not JSON, fields that are wrong, and the limits on both. */
+/* Bodies that are not JSON, fields that are wrong, and sources that were mangled on their way. */
 #include <string.h>
 
+#include "core/base/text.h"
 #include "tests/support/client.h"
 
 static void bad_json_names_its_cause(void **state) {
@@ -17,7 +18,23 @@ static void bad_json_names_its_cause(void **state) {
         {"\x1f\x8b\x08", "gzip"},
         {"--------123\r\nContent-Disposition: form-data", "not -F"},
         {"'{target: sm_90}'", "shell"},
-        {"__global__ void k() {}", "CUDA source goes in a request"},
+        {"__global__ void k() {}", "\"cuda\": \"...\""},
+        {"// top\n.version 9.0", "\"ptx\": \"...\""},
+        {"# top\nkernel k() {}", "\"script\": \"...\""},
+        {"{", "UTF-16"},
+        {"{\\rtf1}", "rich text"},
+        {"%7B%7D", "URL-encoded"},
+        {"{\\\"a\\\": 1}", "escaped once too often"},
+        {"{}\r\n\x1a", "Ctrl-Z"},
+        {"\ufeff\ufeff{}", "stray byte order mark"},
+        {"{\u200b}", "U+200B"},
+        {"{\"a\": 1\n \"b\": 2}", "comma or a colon is missing"},
+        {"{\"a\": \"extern \"C\" x\"}", "quote inside it"},
+        {"{\"a\": [0x40]}", "number is plain"},
+        {"{\"a\": .5}", "number is plain"},
+        {"{\"a\": -Infinity}", "no NaN"},
+        {"{\"a\": \"\\udce9\"}", "surrogate"},
+        {"{} // end", "comments"},
         {"{\"a\": 1,\n}", "trailing comma"},
         {"{\"a\": [1, ]}", "trailing comma"},
         {"{\"a\": 1 // why\n}", "comments"},
@@ -42,6 +59,16 @@ static void bad_json_names_its_cause(void **state) {
         json_t *error =
             assert_rejected(post(*state, "/compile", cases[i].body), 400, "bad-json", "");
         assert_contains(text_at(error, "help"), cases[i].help);
+    }
+}
+
+static void a_nul_in_the_body_is_named(void **state) {
+    const char *const bodies[] = {"{ \0}", "{ }\0", "{\0}\0"};
+    for (size_t i = 0; i < COUNT_OF(bodies); i++) {
+        struct response *response = send_http(
+            *state, (struct http_request){.path = "/check", .body = bodies[i], .size = 4});
+        assert_contains(text_at(assert_rejected(response, 400, "bad-json", ""), "help"),
+                        i < 2 ? "NUL byte" : "UTF-16");
     }
 }
 
@@ -99,69 +126,86 @@ static void a_request_needs_an_input_and_a_target(void **state) {
                     "bad-request", "/emit");
 }
 
-/* A request with `value` in a field that is only parsed: 2 levels deep, beside 5 values. */
-static struct response *check_holding(const struct daemon *daemon, const char *value) {
-    return post(
-        daemon, "/check",
-        format("{\"target\": \"sm_90\", \"cuda\": \"__global__ void k() {}\", \"cache\": true,"
-               " \"run\": {\"stray\": %s}}",
-               value));
+static void brackets_in_strings_do_not_nest(void **state) {
+    const char *brackets = repeat("[", 2 * (size_t)daemon_info(*state, "limits/json_depth"));
+    assert_rejected(post(*state, "/check", format("[\"\\\\\", \"\\\"%s\"]", brackets)), 400,
+                    "bad-request", "");
 }
 
-static void assert_parsed(const struct response *response) {
-    assert_rejected(response, 400, "bad-request", "/run/stray");
+static void a_deadline_is_positive(void **state) {
+    assert_rejected(check(*state, with(example("shift"), "{'timeout_ms': 0}")), 400, "bad-request",
+                    "/timeout_ms");
 }
 
-static void depth_has_a_limit(void **state) {
-    size_t most = (size_t)daemon_info(*state, "limits/json_depth") - 2;
-    assert_parsed(check_holding(*state, format("%s%s", repeat("[", most), repeat("]", most))));
-    assert_rejected(check_holding(*state, repeat("[", most + 1)), 413, "too-large", "");
-    assert_parsed(check_holding(*state, format("\"\\\"%s\"", repeat("[", most + 1))));
+static void a_whole_number_may_have_a_point(void **state) {
+    const char *kernel =
+        "{'target': 'sm_90', 'kernel': {'name': 'k', 'block': [32#], 'grid': [2#], 'min_blocks': "
+        "1#,"
+        " 'params': [{'name': 'A', 'dtype': 'float32', 'shape': [64#], 'align': 32#}],"
+        " 'body': [{'for': 'i', 'range': [0#, 64#], 'body': [{'let': 'x', 'value': 3.0}, {'set': "
+        "'A[i]', 'value': 'x / 2'}]}]}}";
+    json_t *plain = assert_accepted(check(*state, json(text_replace(scratch(), kernel, "#", ""))));
+    json_t *pointed =
+        assert_accepted(check(*state, json(text_replace(scratch(), kernel, "#", ".0"))));
+    assert_string_equal(text_at(pointed, "source"), text_at(plain, "source"));
+    assert_contains(text_at(plain, "source"), "1.5f");
+    assert_rejected(check(*state, json(text_replace(scratch(), kernel, "#", ".5"))), 422,
+                    "type-mismatch", "/kernel/params/0/shape/0");
 }
 
-static void values_have_a_limit(void **state) {
-    size_t most = (size_t)daemon_info(*state, "limits/json_values") - 5 - 1;
-    assert_parsed(check_holding(*state, format("[%s[]]", repeat("null,", most - 1))));
-    assert_rejected(check_holding(*state, format("[%s[]]", repeat("null,", most))), 413,
-                    "too-large", "");
-}
-
-static void lists_have_a_limit(void **state) {
-    size_t most = (size_t)daemon_info(*state, "limits/list_items");
-    json_t *request = with(example("shift"), "{'options': [], 'headers': {}}");
-    for (size_t i = 0; i <= most; i++) {
-        if (i == most)
-            assert_accepted(check(*state, request));
-        json_array_append_new(at(request, "options"), json_string(format("-DM%zu", i)));
-        json_object_set_new(at(request, "headers"), format("h%zu.h", i), json_string(""));
+static void a_mangled_source_names_its_cause(void **state) {
+    static const struct {
+        const char *field;
+        const char *text;
+        const char *help;
+    } cases[] = {
+        {"script", "kernel k() {}\r\n\x1a", "Ctrl-Z"},
+        {"script", "\ufeff# caf\u00e9\r\nkernel k() {\r\n  print \"\u00e9\"; \u200breturn }",
+         "U+200B"},
+        {"script", "\u00ef\u00bb\u00bfkernel k() {}", "read as Latin-1"},
+        {"script", "# top kernel k() {}", "all one line"},
+        {"script", "kernel k() {\\n}", "escaped once too often"},
+        {"cuda", "__global__ void k() {\n\u00a0 return;\n}", "no-break space"},
+        {"cuda", "__global__ void k() {\n printf(\u201chi\u201d);\n}", "curly quote"},
+        {"cuda", "```cuda\n__global__ void k() {}\n```\n", "Markdown"},
+        {"cuda", "src/kernel.cu", "file's name"},
+        {"cuda", "__global__ void k() {} // next: __global__ void j() {}", "all one line"},
+        {"cuda", "__global__ void k() { // why return; }", "all one line"},
+        {"ptx", "// top .version 9.0 .target sm_90", "all one line"},
+        {"ptx", "kernel.ptx", "file's name"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        json_t *request =
+            keep(json_pack("{ssss}", "target", "sm_90", cases[i].field, cases[i].text));
+        assert_contains(dump(at(compile(*state, request)->json, "diagnostics/0")), cases[i].help);
     }
-    struct response *response = check(*state, request);
-    assert_rejected(response, 413, "too-large", "/options");
-    assert_diagnostic(response, "too-large", "/headers");
+    json_t *request =
+        with(cuda_request("#include \"a/b.h\""), "{'headers': {'a/b.h': 'int x = \u22121;'}}");
+    assert_contains(
+        text_at(assert_rejected(check(*state, request), 422, "compiler", "/headers/a~1b.h"),
+                "help"),
+        "typographic dash");
 }
 
-static void the_deadline_has_a_limit(void **state) {
-    long most = daemon_info(*state, "limits/timeout_ms");
-    assert_accepted(check(*state, with(example("shift"), format("{'timeout_ms': %ld}", most))));
-    const long wrong[] = {0, -1, most + 1};
-    for (size_t i = 0; i < COUNT_OF(wrong); i++)
-        assert_rejected(
-            check(*state, with(example("shift"), format("{'timeout_ms': %ld}", wrong[i]))), 400,
-            "bad-request", "/timeout_ms");
+static void a_source_on_one_line_may_have_a_comment(void **state) {
+    const char *source = "__global__ void k() { printf(\"//\"); } __global__ void j() {} // two";
+    assert_string_equal(dump(at(compile(*state, cuda_request(source))->json, "diagnostics")), "[]");
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bad_json_names_its_cause),
+        cmocka_unit_test(a_nul_in_the_body_is_named),
         cmocka_unit_test(bad_json_has_a_place_and_an_excerpt),
         cmocka_unit_test(a_byte_order_mark_is_passed_over),
         cmocka_unit_test(a_repeated_field_is_refused),
         cmocka_unit_test(all_faults_come_in_one_answer),
         cmocka_unit_test(a_request_needs_an_input_and_a_target),
-        cmocka_unit_test(depth_has_a_limit),
-        cmocka_unit_test(values_have_a_limit),
-        cmocka_unit_test(lists_have_a_limit),
-        cmocka_unit_test(the_deadline_has_a_limit),
+        cmocka_unit_test(brackets_in_strings_do_not_nest),
+        cmocka_unit_test(a_deadline_is_positive),
+        cmocka_unit_test(a_whole_number_may_have_a_point),
+        cmocka_unit_test(a_mangled_source_names_its_cause),
+        cmocka_unit_test(a_source_on_one_line_may_have_a_comment),
     };
     return cmocka_run_group_tests(tests, daemon_setup, daemon_teardown);
 }

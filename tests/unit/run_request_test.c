@@ -98,6 +98,8 @@ static void a_kernel_refuses_wrong_arguments(void **state) {
         {"[{'expect_base64': 'AAAA'}, 1]", "/0/expect_base64", "has 8 bytes"},
         {"[{'base64': 'AAAA-AAAAAA='}, 1]", "/0/base64", "not base64"},
         {"[{'base64': 'AAAAAAAAAAA'}, 1]", "/0/base64", "not base64"},
+        {"[{'base64': 'AA==AAAAAAA='}, 1]", "/0/base64", "not base64"},
+        {"[{'base64': 'AAAAAAAAA==='}, 1]", "/0/base64", "not base64"},
         {"[{'data': [1, 2], 'fill': 1}, 1]", "/0/fill", "not both"},
         {"[{'fill': 'itoa'}, 1]", "/0/fill", "a string here"},
         {"[{'seed': 1}, 1]", "/0/seed", "random"},
@@ -200,6 +202,8 @@ static void a_mismatch_shows_the_count_the_first_and_the_worst(void **state) {
     answer(bind_run(POINTER, one_buffer("'dtype': 'float32', 'data': [1], 'expect': ['inf'], "
                                         "'rtol': 1")));
     assert_int_equal(diags->errors, 1);
+    answer(bind_run(POINTER, one_buffer("'dtype': 'float32', 'data': ['inf'], 'expect': 'inf'")));
+    assert_int_equal(diags->errors, 0);
     answer(bind_run(POINTER, one_buffer("'dtype': 'int8', 'data': [7, 7, 6], 'expect': 7")));
     assert_contains(diags->list.items[0]->message, "in 1 of 3 elements");
     answer(bind_run(POINTER, one_buffer("'dtype': 'uint8', 'shape': [2, 2], 'fill': 'iota', "

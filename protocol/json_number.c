@@ -1,89 +1,19 @@
-#include "protocol/run_input.h"
+#include "protocol/json_number.h"
 
 #include <ctype.h>
+#include <float.h>
 #include <math.h>
 #include <string.h>
 #include <strings.h>
 
-#include "core/base/suggest.h"
+#include "protocol/json_write.h"
 
-struct run_input input_member(struct run_input in, const char *key) {
-    return (struct run_input){in.diags, json_object_get(in.value, key),
-                              path_key(in.diags->arena, in.path, key)};
-}
+/* Past this, a reader that holds numbers as doubles would lose digits. */
+#define MOST_EXACT_INTEGER ((wide)1 << DBL_MANT_DIG)
 
-struct run_input input_item(struct run_input in, size_t index) {
-    return (struct run_input){in.diags, json_array_get(in.value, index),
-                              path_index(in.diags->arena, in.path, index)};
-}
-
-bool input_expect(struct run_input in, bool fits, const char *wanted) {
-    return json_expect(in.diags, fits, in.value, in.path, wanted);
-}
-
-static size_t count_words(const char *const *words) {
-    size_t count = 0;
-    while (words[count])
-        count++;
-    return count;
-}
-
-bool input_object(struct run_input in, const char *const *fields) {
-    if (!input_expect(in, json_is_object(in.value), "an object"))
-        return false;
-    const char *key;
-    json_t *value;
-    json_object_foreach (in.value, key, value)
-        choose_word(in.diags, DIAG_BAD_REQUEST, place_of(input_member(in, key).path), "field", key,
-                    fields, count_words(fields));
-    return true;
-}
-
-bool input_flag(struct run_input in, bool absent) {
-    return in.value && input_expect(in, json_is_boolean(in.value), "true or false")
-               ? json_is_true(in.value)
-               : absent;
-}
-
-uint64_t input_count(struct run_input in, uint64_t least, uint64_t most, uint64_t absent) {
-    if (!in.value || !input_expect(in, json_is_number(in.value), "an integer"))
-        return absent;
-    struct value count = {0};
-    if (!number_from_json(in.diags->arena, in.value, DTYPE_UINT64, &count) && count.bits >= least &&
-        count.bits <= most)
-        return (uint64_t)count.bits;
-    INPUT_REFUSE(in, "expected an integer from %llu to %llu", (unsigned long long)least,
-                 (unsigned long long)most);
-    return absent;
-}
-
-size_t input_choice(struct run_input in, const char *const *choices) {
-    const char *word = in.value ? json_read_string(in.diags, in.value, in.path) : NULL;
-    if (!word)
-        return 0;
-    size_t count = count_words(choices);
-    size_t chosen =
-        choose_word(in.diags, DIAG_BAD_REQUEST, place_of(in.path),
-                    arena_printf(in.diags->arena, "`%s`", in.path->key), word, choices, count);
-    return chosen < count ? chosen : 0;
-}
-
-enum dtype input_dtype(struct run_input in) {
-    const char *name = in.value ? json_read_string(in.diags, in.value, in.path) : NULL;
-    if (!name)
-        return DTYPE_ERROR;
-    if (dtype_is_number(dtype_find(name)))
-        return dtype_find(name);
-    struct diag *diag = INPUT_REFUSE(in, "`%.80s` is no dtype of numbers", name);
-    const char *meant = dtype_suggest(name);
-    if (!meant || !dtype_is_number(dtype_find(meant)))
-        diag_help(in.diags, diag,
-                  "use bool, int8 to int64, uint8 to uint128, float16, bfloat16, float32 or "
-                  "float64");
-    else
-        suggestion_help(&(struct suggestion){.best = meant}, in.diags, diag);
-    return DTYPE_ERROR;
-}
+/* Between these, a real is written with no exponent. */
+#define LEAST_PLAIN_REAL 1e-4
+#define MOST_PLAIN_REAL 1e15
 
 struct integer {
     bool negative;
@@ -143,7 +73,7 @@ static bool float_from_json(const json_t *json, enum dtype type, struct value *v
     return true;
 }
 
-const char *number_from_json(struct arena *arena, const json_t *json, enum dtype type,
+const char *json_read_number(struct arena *arena, const json_t *json, enum dtype type,
                              struct value *value) {
     if (json_is_array(json))
         return "expected a number, but found a list; data is flat, whatever its shape";
@@ -167,9 +97,55 @@ const char *number_from_json(struct arena *arena, const json_t *json, enum dtype
                         (unsigned long long)dtype_max(type));
 }
 
-bool input_number(struct run_input in, enum dtype type, struct value *value) {
-    const char *fault = number_from_json(in.diags->arena, in.value, type, value);
-    if (fault)
-        INPUT_REFUSE(in, "%s", fault);
-    return !fault;
+/* Writes digits until they tell `magnitude` from its neighbours (Steele and White, "How to Print
+ * Floating-Point Numbers Accurately"). A search with printf and strtod takes ten times as long. */
+static void write_plain_real(struct buf *out, double magnitude) {
+    int exponent;
+    uint64_t significand = (uint64_t)(frexp(magnitude, &exponent) * (double)MOST_EXACT_INTEGER);
+    /* In fixed point, with half of the gap between two doubles as the unit. */
+    int point = DBL_MANT_DIG + 1 - exponent;
+    uwide one = (uwide)1 << point;
+    uwide rest = (uwide)significand << 1;
+    buf_put_number(out, (unsigned long long)(rest >> point));
+    rest &= one - 1;
+    char text[32] = ".";
+    size_t length = 1;
+    uwide margin = 1;
+    do {
+        rest *= 10;
+        margin *= 10;
+        text[length++] = (char)('0' + (rest >> point));
+        rest &= one - 1;
+    } while (rest >= margin && one - rest >= margin);
+    text[length - 1] = (char)(text[length - 1] + (2 * rest > one));
+    buf_append(out, text, length);
+}
+
+static void write_real(struct buf *out, double real) {
+    double magnitude = fabs(real);
+    if (!isfinite(real)) {
+        buf_puts(out, isnan(real) ? "\"nan\"" : real < 0 ? "\"-inf\"" : "\"inf\"");
+    } else if (magnitude == 0 || (magnitude >= LEAST_PLAIN_REAL && magnitude < MOST_PLAIN_REAL)) {
+        if (signbit(real))
+            buf_putc(out, '-');
+        write_plain_real(out, magnitude);
+    } else {
+        buf_puts(out, value_text(out->arena, value_from_real(DTYPE_FLOAT64, real)));
+    }
+}
+
+void json_write_number(struct buf *out, struct value value) {
+    bool negative = dtype_is_signed(value.type) && value.bits < 0;
+    uwide magnitude = (uwide)(negative ? -value.bits : value.bits);
+    if (dtype_is_float(value.type)) {
+        write_real(out, value_real(value));
+    } else if (value.type == DTYPE_BOOL) {
+        buf_puts(out, value.bits ? "true" : "false");
+    } else if (magnitude > MOST_EXACT_INTEGER) {
+        json_write_string(out, value_text(out->arena, value));
+    } else {
+        if (negative)
+            buf_putc(out, '-');
+        buf_put_number(out, (unsigned long long)magnitude);
+    }
 }
