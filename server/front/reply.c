@@ -18,11 +18,15 @@ static struct reply *reply_new(unsigned status, const char *content_type) {
     return reply;
 }
 
+static void clear(struct reply *reply) {
+    while (reply->count)
+        blob_release(reply->owners[--reply->count]);
+}
+
 void reply_free(void *reply) {
-    struct reply *freed = reply;
-    for (size_t i = 0; freed && i < freed->count; i++)
-        blob_release(freed->owners[i]);
-    free(freed);
+    if (reply)
+        clear(reply);
+    free(reply);
 }
 
 size_t reply_size(const struct reply *reply) {
@@ -43,6 +47,12 @@ size_t reply_own_bytes(const struct reply *reply) {
 static void add(struct reply *reply, struct slice piece, struct blob *owner) {
     reply->pieces[reply->count] = piece;
     reply->owners[reply->count++] = blob_hold(owner);
+}
+
+void reply_replace(struct reply *reply, struct blob *body) {
+    clear(reply);
+    add(reply, blob_slice(body), body);
+    blob_release(body);
 }
 
 static void add_text(struct reply *reply, const char *text) {

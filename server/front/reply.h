@@ -1,4 +1,4 @@
-/* What goes back to a client: a list of pieces of shared blobs, sent without being joined. */
+/* What goes back to a client: a list of pieces of shared blobs. */
 #pragma once
 
 #include <jansson.h>
@@ -78,6 +78,9 @@ struct reply *reply_copy(const struct reply *original);
 
 /* For a writer. */
 struct reply *reply_json(unsigned status, const json_t *document);
+
+/* Makes `body`, which it takes over, the only piece. */
+void reply_replace(struct reply *reply, struct blob *body);
 
 size_t reply_size(const struct reply *reply);
 

@@ -18,7 +18,8 @@ enum {
     IDLE_SECONDS = 60,
     /* After the port has closed, for a request that is on its way over an open connection. */
     LINGER_MS = 100,
-    CONNECTION_BUFFER_BYTES = 64 << 10,
+    /* For headers, and for each piece of a body. All of it is cleared after each request. */
+    CONNECTION_BUFFER_BYTES = 32 << 10,
 };
 
 enum phase {

@@ -1,6 +1,14 @@
 /* The answer for want of memory is made at the start, so that sending it takes none. */
 #include "server/front/http/response.h"
 
+#include <stdlib.h>
+#include <string.h>
+
+#include "server/front/loop.h"
+#include "server/front/slices.h"
+
+enum { SMALL_BYTES = 32 << 10, LARGE_BYTES = 4 << 20 };
+
 static struct MHD_Response *no_memory;
 
 /* `id` may be NULL. */
@@ -25,7 +33,35 @@ static bool add_headers(struct MHD_Response *response, const struct reply *reply
     return true;
 }
 
+static ssize_t copy_out(void *context, uint64_t start, char *into, size_t most) {
+    const struct reply *reply = context;
+    struct iovec window[REPLY_PIECES];
+    size_t count = slices_window(reply->pieces, reply->count, start, most, window);
+    char *end = into;
+    for (size_t i = 0; i < count; i++)
+        end = mempcpy(end, window[i].iov_base, window[i].iov_len);
+    return end - into;
+}
+
+/* Only a single buffer goes out in the same packet as the headers, which is worth a copy. */
+static struct MHD_Response *wrap_small(struct reply *reply, size_t size) {
+    struct blob *joined = blob_new(size);
+    if (!joined)
+        return NULL;
+    copy_out(reply, 0, joined->bytes, size);
+    reply_replace(reply, joined);
+    return MHD_create_response_from_buffer_with_free_callback_cls(size, joined->bytes, reply_free,
+                                                                  reply);
+}
+
 static struct MHD_Response *wrap(struct reply *reply) {
+    size_t size = reply_size(reply);
+    if (size <= SMALL_BYTES)
+        return wrap_small(reply, size);
+    /* One call to send it all would last for as long as the client kept up. */
+    if (size > LARGE_BYTES)
+        return MHD_create_response_from_callback(size, LOOP_PIECE_BYTES, copy_out, reply,
+                                                 reply_free);
     struct MHD_IoVec pieces[REPLY_PIECES];
     for (size_t i = 0; i < reply->count; i++)
         pieces[i] = (struct MHD_IoVec){reply->pieces[i].bytes, reply->pieces[i].size};
