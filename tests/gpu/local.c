@@ -8,7 +8,7 @@
 #include "core/ptx/parse.h"
 #include "protocol/run.h"
 #include "server/config.h"
-#include "server/front/gpu_lock.h"
+#include "server/front/gpu/lock.h"
 #include "server/gpu/printed.h"
 #include "server/gpu/timing.h"
 #include "tests/gpu/check.h"

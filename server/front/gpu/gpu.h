@@ -10,8 +10,8 @@
 
 #include <sys/types.h>
 
+#include "server/front/gpu/lock.h"
 #include "server/front/gpu/pool.h"
-#include "server/front/gpu_lock.h"
 #include "server/front/loop.h"
 #include "server/front/workers/channel.h"
 

@@ -1,5 +1,5 @@
 /* Lock files are opened afresh each time, since a cleaner of /tmp may have removed the old ones. */
-#include "server/front/gpu_lock.h"
+#include "server/front/gpu/lock.h"
 
 #include <errno.h>
 #include <fcntl.h>
