@@ -2,10 +2,10 @@
 #include "protocol/body.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "core/base/buf.h"
+#include "protocol/json_arena.h"
 #include "protocol/limits.h"
 #include "protocol/slips.h"
 
@@ -156,36 +156,10 @@ struct parsing {
     json_error_t error;
 };
 
-/* Set while this thread parses a body. jansson's allocator has no context of its own. */
-static _Thread_local struct arena *tree_arena;
-
-static void *allocate(size_t size) {
-    return tree_arena ? arena_alloc(tree_arena, size, 1) : malloc(size);
-}
-
-static void release(void *bytes) {
-    if (!tree_arena)
-        free(bytes);
-}
-
-/* Before any thread starts, since it holds for the whole process. */
-__attribute__((constructor)) static void install_allocator(void) {
-    json_set_alloc_funcs(allocate, release);
-}
-
 static void load(void *context) {
     struct parsing *parsing = context;
     parsing->tree = json_loadb(parsing->text.bytes, parsing->text.size,
                                JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &parsing->error);
-}
-
-/* jansson crashes if an allocation fails within a token. The arena unwinds past it instead. */
-static void load_into(struct arena *arena, struct parsing *parsing) {
-    tree_arena = arena;
-    bool fitted = arena_try(arena, load, parsing);
-    tree_arena = NULL;
-    if (!fitted)
-        arena_run_out(arena);
 }
 
 json_t *body_parse(const char *bytes, size_t size, struct diags *diags) {
@@ -201,7 +175,8 @@ json_t *body_parse(const char *bytes, size_t size, struct diags *diags) {
     if (!within_limits(text, diags))
         return NULL;
     struct parsing parsing = {.text = text};
-    load_into(diags->arena, &parsing);
+    if (!json_arena_try(diags->arena, load, &parsing))
+        arena_run_out(diags->arena);
     if (!parsing.tree)
         report_fault(text, skipped, &parsing.error, diags);
     return parsing.tree;

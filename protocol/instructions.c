@@ -1,40 +1,27 @@
 #include "protocol/instructions.h"
 
-#include <string.h>
-
 #include "core/base/suggest.h"
+#include "core/base/text.h"
 #include "core/isa/syntax.h"
 
-/* Like json_pack()'s "o", each of these takes over the references it is given, and passes on the
- * NULL of a failed allocation. */
-static json_t *append(json_t *array, json_t *item) {
-    if (json_array_append_new(array, item) == 0)
-        return array;
-    json_decref(array);
-    return NULL;
-}
-
-static json_t *set(json_t *object, const char *key, json_t *value) {
-    if (json_object_set_new(object, key, value) == 0)
-        return object;
-    json_decref(object);
-    return NULL;
-}
-
 static json_t *set_if(json_t *object, const char *key, bool holds) {
-    return holds ? set(object, key, json_true()) : object;
+    if (holds)
+        json_object_set_new(object, key, json_true());
+    return object;
 }
 
 static json_t *target_list(target_set targets) {
     json_t *list = json_array();
     TARGET_EACH (each, targets)
-        list = append(list, json_string(target_info(each)->name));
+        json_array_append_new(list, json_string(target_info(each)->name));
     return list;
 }
 
 /* Says nothing where a part is not narrower than the whole. */
 static json_t *set_targets(json_t *object, target_set part, target_set whole) {
-    return (whole & ~part) ? set(object, "targets", target_list(part & whole)) : object;
+    if (whole & ~part)
+        json_object_set_new(object, "targets", target_list(part & whole));
+    return object;
 }
 
 static json_t *describe_groups(const struct isa_form *form) {
@@ -43,17 +30,17 @@ static json_t *describe_groups(const struct isa_form *form) {
         json_t *choices = json_array();
         json_t *limited = json_object();
         VEC_EACH (choice, &group->choices) {
-            choices = append(choices, json_string(choice->word->text));
+            json_array_append_new(choices, json_string(choice->word->text));
             if (form->targets & ~choice->targets)
-                limited =
-                    set(limited, choice->word->text, target_list(form->targets & choice->targets));
+                json_object_set_new(limited, choice->word->text,
+                                    target_list(form->targets & choice->targets));
         }
         json_t *described =
             json_pack("{s:s*, s:b, s:o, s:o}", "name", *group->label ? group->label : NULL,
                       "optional", group->optional, "choices", choices, "targets", limited);
-        groups =
-            append(groups, set_if(described, "leading",
-                                  (size_t)(group - form->groups.items) < form->leading_groups));
+        json_array_append_new(groups,
+                              set_if(described, "leading",
+                                     (size_t)(group - form->groups.items) < form->leading_groups));
     }
     return groups;
 }
@@ -61,7 +48,7 @@ static json_t *describe_groups(const struct isa_form *form) {
 static json_t *describe_rules(const struct isa_form *form) {
     json_t *rules = json_array();
     RULE_EACH (rule, form->row->rules)
-        rules = append(
+        json_array_append_new(
             rules, set_targets(json_pack("{s:s, s:s*}", "when", rule->when, "needs", rule->needs),
                                isa_parse_targets(rule->targets), form->targets));
     return rules;
@@ -116,9 +103,9 @@ static json_t *describe_operands(const struct isa_form *form, const struct isa_p
     PATTERN_EACH (pattern, patterns) {
         json_t *operand = set_if(describe_operand(form, pattern), "optional", pattern->optional);
         if (pattern->when)
-            operand = set(operand, "when", json_string(pattern->when));
-        operands = append(operands,
-                          set_targets(operand, isa_parse_targets(pattern->targets), form->targets));
+            json_object_set_new(operand, "when", json_string(pattern->when));
+        json_array_append_new(
+            operands, set_targets(operand, isa_parse_targets(pattern->targets), form->targets));
     }
     return operands;
 }
@@ -130,54 +117,31 @@ static target_set entry_targets(const struct isa_entry *entry) {
     return targets;
 }
 
-/* The lines are made before any JSON is, so that an arena that runs out leaks none. */
-static const char **syntax_lines(struct arena *arena, const struct isa_entry *entry) {
-    const char **lines = ARENA_ARRAY(arena, const char *, entry->forms.count);
-    for (size_t i = 0; i < entry->forms.count; i++)
-        lines[i] = arena_printf(arena, "%s%s", entry->name,
-                                isa_write_syntax(arena, &entry->forms.items[i]));
-    return lines;
-}
-
-struct listed {
-    const struct isa_entry *entry;
-    const char **syntax; /* of each form */
-};
-
-typedef VEC(struct listed) listing;
-
-/* The entries called `name` or `name.<something>`; all of them for "". */
-static listing select_entries(struct arena *arena, const char *name) {
-    listing selected = {0};
-    size_t length = strlen(name);
-    VEC_EACH (entry, &isa_grammar()->entries) {
-        const char *candidate = (*entry)->name;
-        if (strncmp(candidate, name, length) == 0 &&
-            (!length || !candidate[length] || candidate[length] == '.'))
-            VEC_PUSH(arena, &selected, (struct listed){*entry, syntax_lines(arena, *entry)});
-    }
-    return selected;
+static json_t *syntax_of(struct arena *arena, const struct isa_entry *entry,
+                         const struct isa_form *form) {
+    return json_sprintf("%s%s", entry->name, isa_write_syntax(arena, form));
 }
 
 static json_t *special_registers(void) {
     json_t *list = json_array();
     VEC_EACH (special, &isa_grammar()->specials)
-        list =
-            append(list, json_pack("{s:s, s:s, s:o}", "name", special->name, "type",
-                                   special->type.name, "targets", target_list(special->targets)));
+        json_array_append_new(list, json_pack("{s:s, s:s, s:o}", "name", special->name, "type",
+                                              special->type.name, "targets",
+                                              target_list(special->targets)));
     return list;
 }
 
 json_t *instructions_list(struct arena *arena) {
-    listing all = select_entries(arena, "");
     json_t *list = json_array();
-    VEC_EACH (each, &all) {
+    VEC_EACH (each, &isa_grammar()->entries) {
+        const struct isa_entry *entry = *each;
         json_t *syntax = json_array();
-        for (size_t i = 0; i < each->entry->forms.count; i++)
-            syntax = append(syntax, json_string(each->syntax[i]));
-        list = append(list, json_pack("{s:s, s:s, s:o, s:o}", "name", each->entry->name, "chapter",
-                                      each->entry->forms.items[0].chapter->title, "syntax", syntax,
-                                      "targets", target_list(entry_targets(each->entry))));
+        VEC_EACH (form, &entry->forms)
+            json_array_append_new(syntax, syntax_of(arena, entry, form));
+        json_array_append_new(list,
+                              json_pack("{s:s, s:s, s:o, s:o}", "name", entry->name, "chapter",
+                                        entry->forms.items[0].chapter->title, "syntax", syntax,
+                                        "targets", target_list(entry_targets(entry))));
     }
     return json_pack("{s:o, s:o}", "instructions", list, "special_registers", special_registers());
 }
@@ -192,26 +156,30 @@ static void report_unknown(const char *name, struct diags *diags) {
         diag_help(diags, diag, "GET /instructions lists the names, which have no modifiers");
 }
 
+static json_t *describe_form(struct arena *arena, const struct isa_entry *entry,
+                             const struct isa_form *form) {
+    return json_pack("{s:s, s:s, s:o, s:o, s:o, s:o, s:o}", "name", entry->name, "chapter",
+                     form->chapter->title, "syntax", syntax_of(arena, entry, form), "modifiers",
+                     describe_groups(form), "rules", describe_rules(form), "operands",
+                     describe_operands(form, form->row->operands), "targets",
+                     target_list(form->targets));
+}
+
 json_t *instructions_describe(const char *name, struct diags *diags) {
-    listing selected = *name ? select_entries(diags->arena, name) : (listing){0};
-    if (selected.count == 0) {
-        report_unknown(name, diags);
-        return NULL;
-    }
     json_t *forms = json_array();
     target_set targets = 0;
-    VEC_EACH (each, &selected) {
-        targets |= entry_targets(each->entry);
-        for (size_t i = 0; i < each->entry->forms.count; i++) {
-            const struct isa_form *form = &each->entry->forms.items[i];
-            forms = append(
-                forms, json_pack("{s:s, s:s, s:s, s:o, s:o, s:o, s:o}", "name", each->entry->name,
-                                 "chapter", form->chapter->title, "syntax", each->syntax[i],
-                                 "modifiers", describe_groups(form), "rules", describe_rules(form),
-                                 "operands", describe_operands(form, form->row->operands),
-                                 "targets", target_list(form->targets)));
-        }
+    VEC_EACH (entry, &isa_grammar()->entries) {
+        const char *rest = text_after((*entry)->name, name);
+        if (!rest || (*rest && *rest != '.'))
+            continue;
+        targets |= entry_targets(*entry);
+        VEC_EACH (form, &(*entry)->forms)
+            json_array_append_new(forms, describe_form(diags->arena, *entry, form));
     }
-    return json_pack("{s:s, s:o, s:o}", "name", name, "targets", target_list(targets), "forms",
-                     forms);
+    if (json_array_size(forms))
+        return json_pack("{s:s, s:o, s:o}", "name", name, "targets", target_list(targets), "forms",
+                         forms);
+    json_decref(forms);
+    report_unknown(name, diags);
+    return NULL;
 }

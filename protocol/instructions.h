@@ -1,5 +1,4 @@
-/* The instruction table as JSON. Each function returns a new reference, or NULL if jansson runs out
- * of memory. Call them under arena_try(); the arena holds only scratch. */
+/* The instruction table as JSON. Call these under json_arena_try(). */
 #pragma once
 
 #include <jansson.h>

@@ -1,4 +1,3 @@
-/* json_pack()'s "o" takes over a reference, and passes a NULL on as failure. */
 #include "protocol/openapi.h"
 
 #include "core/base/target.h"
