@@ -20,7 +20,7 @@ $(BUILD)/gpu-check: $(call objects,$(wildcard tests/gpu/*.c)) $(SUPPORT)
 $(BUILD)/tests/e2e/gpu_pool_test.run bench: $(BUILD)/stand-in.so
 $(BUILD)/tests/e2e/gpu_check_test.run: $(BUILD)/stand-in.so $(BUILD)/gpu-check
 
-dist dist-full: all $(BUILD)/gpu-check
+dist dist-full: all $(BUILD)/gpu-check | dist-packages
 	@scripts/make-dist $(BUILD) $(BUILD)/$(@:dist%=ptxd%).tar.xz $(if $(filter %-full,$@),'$(TOOLKIT)')
 
 # With BUNDLE=FILE it builds and fetches nothing.

@@ -20,10 +20,12 @@ static const char *line_after(const char *from, const char *marker) {
 
 /* From its heading to the next. */
 static const char *entry_of(const char *code) {
-    const char *entry = strstr(page, format("\n### `%s`\n", code));
-    if (!entry)
+    const char *entry = text_past(page, format("\n### `%s`", code));
+    if (!entry) {
         fail_msg("docs/diagnostics.md has no entry for `%s`", code);
-    const char *end = strstr(entry + 1, "\n#");
+        return "";
+    }
+    const char *end = strstr(entry, "\n#");
     return end ? format("%.*s", (int)(end - entry), entry) : entry;
 }
 
