@@ -12,7 +12,7 @@ lint:
 
 lint-files: $(call only,$(STAMPS))
 
-$(LINT)/%.style: % .clang-format scripts/check-layers | lint-packages
+$(LINT)/%.style: % .clang-format scripts/check-layers docs/architecture.md | lint-packages
 	$(QUIET)clang-format --dry-run --Werror $<
 	$(QUIET)scripts/check-layers $<
 	@mkdir -p $(@D) && touch $@

@@ -1,6 +1,5 @@
 /* docs/diagnostics.md has every code, and each of its examples fails and is fixed as it says. */
 #include <signal.h>
-#include <time.h>
 
 #include "core/base/diag.h"
 #include "core/base/text.h"
@@ -71,22 +70,16 @@ static struct process *with_a_full_queue(const char *command) {
     return process;
 }
 
-/* A worker that dies before it has read its job only passes the job on. */
-static bool is_simulating(const struct daemon *daemon) {
-    enum { WELL_UNDER_WAY_NS = 30000000 };
-    pid_vec simulators = daemon_processes(daemon, "ptxd-simulator");
-    clockid_t clock;
-    struct timespec used;
-    return simulators.count && clock_getcpuclockid(simulators.items[0], &clock) == 0 &&
-           clock_gettime(clock, &used) == 0 && (used.tv_sec || used.tv_nsec > WELL_UNDER_WAY_NS) &&
-           daemon_metric(daemon, "jobs{role=\"simulator\"}") == 1;
-}
-
-static struct process *with_a_worker_killed(const char *command) {
+static struct process *with_a_crash(const char *command) {
     struct daemon *daemon = start_small_daemon(NULL);
+    pid_vec planners = daemon_processes(daemon, "ptxd-planner");
+    daemon_signal(daemon, "ptxd-planner", SIGSTOP);
     struct process *process = start_command(daemon, command);
-    WAIT_UNTIL(is_simulating(daemon));
-    daemon_signal(daemon, "ptxd-simulator", SIGKILL);
+    WAIT_UNTIL(daemon_metric(daemon, "jobs{role=\"planner\"}") == 1);
+    VEC_EACH (pid, &planners) {
+        kill(*pid, SIGILL);
+        kill(*pid, SIGCONT);
+    }
     process_wait(process);
     daemon_stop(daemon);
     return process;
@@ -96,7 +89,7 @@ static struct process *try_command(const struct daemon *daemon, const char *code
                                    const char *command) {
     return !strcmp(code, "unauthorized") ? with_tokens(command)
            : !strcmp(code, "busy")       ? with_a_full_queue(command)
-           : !strcmp(code, "internal")   ? with_a_worker_killed(command)
+           : !strcmp(code, "internal")   ? with_a_crash(command)
                                          : process_wait(start_command(daemon, command));
 }
 
