@@ -44,19 +44,26 @@ void buf_put_number(struct buf *buf, unsigned long long number) {
     buf_append(buf, digits + first, sizeof digits - first);
 }
 
-void buf_printf(struct buf *buf, const char *format, ...) {
+void buf_vprintf(struct buf *buf, const char *format, va_list args) {
     for (size_t needed = 0;;) {
         reserve(buf, needed);
         size_t room = buf->capacity - buf->length;
-        va_list args;
-        va_start(args, format);
-        needed = (size_t)vsnprintf(buf->bytes + buf->length, room, format, args);
-        va_end(args);
+        va_list again;
+        va_copy(again, args);
+        needed = (size_t)vsnprintf(buf->bytes + buf->length, room, format, again);
+        va_end(again);
         if (needed < room) {
             buf->length += needed;
             return;
         }
     }
+}
+
+void buf_printf(struct buf *buf, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    buf_vprintf(buf, format, args);
+    va_end(args);
 }
 
 void buf_list(struct buf *buf, const char *const *words, size_t count, const char *conjunction) {

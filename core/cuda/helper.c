@@ -113,10 +113,10 @@ static const char *choose_name(const struct helper *helper) {
         address += operand && operand->spec->shape == ISA_ADDRESS;
     }
     buf_printf(&name, "%s%s", buf_text(&dtypes), helper->stmt->value ? "_pred" : "");
-    const char *chosen = arena_printf(helper->arena, "%s%s", buf_text(&name), buf_text(&offsets));
+    struct arena *lasting = helper->renderer->lasting;
+    const char *chosen = arena_printf(lasting, "%s%s", buf_text(&name), buf_text(&offsets));
     for (unsigned form = 2; names_is_taken(&helper->renderer->names, chosen); form++)
-        chosen =
-            arena_printf(helper->arena, "%s_form%u%s", buf_text(&name), form, buf_text(&offsets));
+        chosen = arena_printf(lasting, "%s_form%u%s", buf_text(&name), form, buf_text(&offsets));
     names_reserve(&helper->renderer->names, chosen);
     return chosen;
 }

@@ -66,7 +66,7 @@ static void render_shared(struct renderer *renderer, const struct kernel *kernel
     }
     /* An extern name is the whole file's, and each kernel's has its own alignment. */
     const char *pool =
-        names_take_kernel(&renderer->names, arena_printf(renderer->arena, "%s_shared", symbol));
+        names_take_kernel(&renderer->names, arena_printf(renderer->lasting, "%s_shared", symbol));
     text_line(out, kernel->place, "extern __shared__ __align__(%u) unsigned char %s[];",
               kernel->shared.items[0]->align, pool);
     VEC_EACH (each, &kernel->shared) {
@@ -137,24 +137,33 @@ static void add_prelude_macros(const struct renderer *renderer, const char *prel
     for (const char *at = prelude; (at = strstr(at, "define"));) {
         at += strlen("define");
         at += strspn(at, " \t");
-        VEC_PUSH(renderer->arena, macros, arena_strndup(renderer->arena, at, word_length(at)));
+        VEC_PUSH(renderer->lasting, macros, arena_strndup(renderer->lasting, at, word_length(at)));
     }
     if (strstr(prelude, "include")) {
         VEC_EACH (name, &renderer->names.kept)
-            VEC_PUSH(renderer->arena, macros, *name);
+            VEC_PUSH(renderer->lasting, macros, *name);
+    }
+}
+
+/* The supporting definitions, the helpers and the kernels. */
+enum { GENERATED_PARTS = 3 };
+typedef const struct text *generated_parts[GENERATED_PARTS];
+
+static void add_words(struct map *words, const char *text) {
+    while (*text) {
+        size_t length = word_length(text);
+        if (length && !isdigit((unsigned char)*text))
+            *map_slot_bytes(words, text, length) = words;
+        text += length ? length : 1;
     }
 }
 
 /* Macros are for the prelude. Past it, a word of the generated text means what it says. */
-static void undefine_macros(const struct text *generated, const string_vec *macros,
+static void undefine_macros(const generated_parts generated, const string_vec *macros,
                             const struct map *callees, struct text *out, struct place place) {
     struct map words = {.arena = out->buf.arena};
-    for (const char *at = buf_text(&generated->buf); *at && macros->count;) {
-        size_t length = word_length(at);
-        if (length && !isdigit((unsigned char)*at))
-            *map_slot_bytes(&words, at, length) = &words;
-        at += length ? length : 1;
-    }
+    for (size_t i = 0; i < GENERATED_PARTS && macros->count; i++)
+        add_words(&words, buf_text(&generated[i]->buf));
     VEC_EACH (macro, macros) {
         if (map_get(&words, *macro) && !map_get(callees, *macro) && strncmp(*macro, "__", 2) != 0) {
             text_line(out, place, "#undef %s", *macro);
@@ -166,7 +175,7 @@ static void undefine_macros(const struct text *generated, const string_vec *macr
 /* Kernels that carry the same prelude share one copy. */
 static struct text render_preludes(const struct renderer *renderer, const kernel_vec *kernels,
                                    string_vec *macros) {
-    struct text text = text_new(renderer->arena);
+    struct text text = text_new(renderer->lasting);
     struct map seen = {.arena = renderer->arena};
     VEC_EACH (kernel, kernels) {
         const char *prelude = (*kernel)->prelude;
@@ -181,7 +190,8 @@ static struct text render_preludes(const struct renderer *renderer, const kernel
 
 struct rendering render_cuda(struct arena *arena, const kernel_vec *kernels,
                              const string_vec *option_macros) {
-    struct renderer renderer = {.arena = arena,
+    struct renderer renderer = {.arena = arena_scratch(arena),
+                                .lasting = arena,
                                 .names = names_new(arena),
                                 .helpers = {.arena = arena},
                                 .helper_text = text_new(arena),
@@ -198,21 +208,21 @@ struct rendering render_cuda(struct arena *arena, const kernel_vec *kernels,
     VEC_EACH (macro, option_macros)
         VEC_PUSH(arena, &macros, *macro);
     struct text preludes = render_preludes(&renderer, kernels, &macros);
-    struct text generated = text_new(arena);
+    struct text support = text_new(arena);
     /* Unused names, unreachable code and the like: a kernel's author has not written this C++. */
-    text_put(&generated, place,
-             "#pragma nv_diag_suppress 68, 69, 111, 128, 177, 186, 514, 549, 550");
-    render_support(&renderer, preludes.lines > 0, &generated, place);
-    text_gap(&generated);
-    text_append(&generated, &renderer.helper_text);
-    text_gap(&generated);
-    text_append(&generated, &renderer.kernel_text);
+    text_put(&support, place, "#pragma nv_diag_suppress 68, 69, 111, 128, 177, 186, 514, 549, 550");
+    render_support(&renderer, preludes.lines > 0, &support, place);
+    generated_parts generated = {&support, &renderer.helper_text, &renderer.kernel_text};
 
     struct text unit = text_new(arena);
     if (preludes.lines)
         render_includes(&renderer, &unit, place);
     text_append(&unit, &preludes);
-    undefine_macros(&generated, &macros, &callees.set, &unit, place);
-    text_append(&unit, &generated);
+    undefine_macros(generated, &macros, &callees.set, &unit, place);
+    for (size_t i = 0; i < GENERATED_PARTS; i++) {
+        if (i)
+            text_gap(&unit);
+        text_append(&unit, generated[i]);
+    }
     return (struct rendering){buf_text(&unit.buf), unit.map, symbols};
 }

@@ -20,7 +20,8 @@ enum support {
 };
 
 struct renderer {
-    struct arena *arena;
+    struct arena *arena; /* scratch: cleared after each statement */
+    struct arena *lasting;
     struct names names;
     bool needs[SUPPORT_COUNT];
     struct map helpers; /* an instruction's form -> the name of its helper */

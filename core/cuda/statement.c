@@ -111,7 +111,7 @@ static void render_braces(struct renderer *renderer, const struct stmt *stmt) {
     /* A label is seen in the whole function, so each gets a number of its own. */
     if (stmt->symbol)
         stmt->symbol->spelling = arena_printf(
-            renderer->arena, "%s_%zu",
+            renderer->lasting, "%s_%zu",
             names_is_reserved(stmt->symbol->name) ? "label" : stmt->symbol->name, stmt->symbol->id);
     if (stmt->text)
         text_line(out, stmt->place, "// scope %s",
@@ -184,6 +184,7 @@ void render_block(struct renderer *renderer, const block *body) {
             i += render_bare_variables(renderer, &body->items[i], body->count - i);
         else
             render_statement(renderer, body->items[i++]);
+        arena_clear(renderer->arena);
     }
 }
 

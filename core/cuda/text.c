@@ -5,7 +5,7 @@
 enum { WIDTH = 110, INDENT = 2, CONTINUATION = 4 };
 
 struct text text_new(struct arena *arena) {
-    return (struct text){.buf = {.arena = arena}};
+    return (struct text){.buf = {.arena = arena}, .line = {.arena = arena}};
 }
 
 static void mark(struct text *text, struct place place, bool verbatim) {
@@ -54,9 +54,10 @@ void text_put(struct text *text, struct place place, const char *line) {
 void text_line(struct text *text, struct place place, const char *format, ...) {
     va_list args;
     va_start(args, format);
-    const char *line = arena_vprintf(text->buf.arena, format, args);
+    text->line.length = 0;
+    buf_vprintf(&text->line, format, args);
     va_end(args);
-    text_put(text, place, line);
+    text_put(text, place, buf_text(&text->line));
 }
 
 void text_gap(struct text *text) {

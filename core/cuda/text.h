@@ -7,6 +7,7 @@
 /* Start with text_new(). */
 struct text {
     struct buf buf;
+    struct buf line; /* the one that is being formatted */
     source_map map;
     uint32_t lines;
     unsigned depth; /* of indentation */

@@ -136,6 +136,8 @@ static void expand_view(struct expander *expander, struct symbol *old, block *ou
     for (size_t i = 0; i < view->base->shape.count; i++)
         view->windows[i].origin = expand_freeze(
             expander, expand_expr(expander, old->windows[i].origin), view, "origin", out);
+    if (view->base->kind == SYMBOL_VIEW)
+        expand_look_through(expander, view);
 }
 
 static bool expand_scope(struct expander *expander, const struct stmt *stmt, block *out) {

@@ -61,6 +61,28 @@ static struct expr *flat_index(struct expander *expander, const struct symbol *b
     return parts[0];
 }
 
+/* Where a view's `index` along the window's dimension lies in the view's buffer. */
+static struct expr *through_window(struct expander *expander, const struct symbol *buffer,
+                                   const struct window *window, struct expr *index) {
+    return expand_binary(expander, OP_ADD, widen(expander, buffer, window->origin),
+                         widen(expander, buffer, index));
+}
+
+void expand_look_through(struct expander *expander, struct symbol *view) {
+    const struct symbol *between = view->base;
+    size_t rank = between->base->shape.count;
+    struct window *windows = arena_copy(expander->arena, between->windows, rank * sizeof *windows);
+    for (struct window *outer = windows; outer < windows + rank; outer++) {
+        if (outer->dimension < 0)
+            continue;
+        const struct window *own = &view->windows[outer->dimension];
+        *outer = (struct window){through_window(expander, between->base, outer, own->origin),
+                                 own->dimension};
+    }
+    view->base = between->base;
+    view->windows = windows;
+}
+
 static struct expr *element_of(struct expander *expander, const struct expr *access,
                                struct symbol *buffer, struct expr **indices) {
     if (buffer->kind != SYMBOL_VIEW) {
@@ -68,14 +90,12 @@ static struct expr *element_of(struct expander *expander, const struct expr *acc
         return expr_new(expander->arena, access->op, access->type, buffer, &index, 1,
                         access->place);
     }
-    const struct symbol *root = symbol_root(buffer);
     struct expr *in_base[LIMIT_RANK] = {0};
     for (size_t i = 0; i < buffer->base->shape.count; i++) {
         const struct window *window = &buffer->windows[i];
         in_base[i] = window->origin;
         if (window->dimension >= 0)
-            in_base[i] = expand_binary(expander, OP_ADD, widen(expander, root, window->origin),
-                                       widen(expander, root, indices[window->dimension]));
+            in_base[i] = through_window(expander, buffer->base, window, indices[window->dimension]);
     }
     return element_of(expander, access, buffer->base, in_base);
 }

@@ -45,6 +45,9 @@ struct expr *expand_expr(struct expander *expander, struct expr *expr);
 /* An expression that the checker found constant: an OP_CONST, or an OP_ERROR after a report. */
 struct expr *expand_constant(struct expander *expander, struct expr *expr, enum diag_code code);
 
+/* Makes a view of an expanded view look straight on the buffer, as that one does. */
+void expand_look_through(struct expander *expander, struct symbol *view);
+
 /* expr_binary(), simplified. */
 struct expr *expand_binary(struct expander *expander, enum op op, struct expr *a, struct expr *b);
 

@@ -158,6 +158,6 @@ const char *box_text(struct walk *walk, const struct box *box) {
                 (struct ast_expr *[]){indices[i], spell_side(walk, &box->sides[i][UPPER], UPPER)},
                 2, place);
     }
-    return ast_text(arena, ast_new(arena, AST_INDEX, box->buffer->name, indices,
-                                   box->buffer->shape.count, place));
+    return ast_text(walk->survey->kernel->arena, ast_new(arena, AST_INDEX, box->buffer->name,
+                                                         indices, box->buffer->shape.count, place));
 }

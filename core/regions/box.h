@@ -31,5 +31,5 @@ void box_include(struct walk *walk, struct box *box, const struct box *more);
 /* Whether that can be proved. */
 bool box_contains(struct walk *walk, const struct box *box, const struct box *inner);
 
-/* "A[vi, 0:16]" */
+/* "A[vi, 0:16]", in the kernel's own arena. */
 const char *box_text(struct walk *walk, const struct box *box);

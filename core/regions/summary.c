@@ -83,7 +83,7 @@ static void list_buffer(struct walk *walk, struct touched *touched, struct regio
         [ACCESS_READ] = REGION_READS, [ACCESS_WRITE] = REGION_WRITES};
     static const enum region_list folded[] = {
         [ACCESS_READ] = REGION_MAY_READ, [ACCESS_WRITE] = REGION_MAY_WRITE};
-    struct arena *arena = walk->survey->arena;
+    struct arena *arena = walk->survey->kernel->arena;
     const struct box *opaque = &touched->boxes[ACCESS_OPAQUE];
     if (opaque->buffer)
         VEC_PUSH(arena, &entry->lists[REGION_OPAQUE], box_text(walk, opaque));
@@ -121,6 +121,7 @@ static struct region_entry summarize(struct survey *survey, struct stmt *scope) 
               by_declaration);
     VEC_EACH (touched, &summary.buffers)
         list_buffer(&walk, *touched, &entry);
+    arena_clear(survey->arena);
     return entry;
 }
 
@@ -129,9 +130,9 @@ static void summarize_scopes(struct survey *survey, const block *body, region_en
     VEC_EACH (each, body) {
         struct stmt *stmt = *each;
         if (stmt->kind == STMT_ALLOC && survey->escapes[stmt->symbol->id])
-            VEC_PUSH(survey->arena, &survey->escaped, stmt->symbol);
+            VEC_PUSH(survey->kernel->arena, &survey->escaped, stmt->symbol);
         if (stmt->kind == STMT_SCOPE)
-            VEC_PUSH(survey->arena, entries, summarize(survey, stmt));
+            VEC_PUSH(survey->kernel->arena, entries, summarize(survey, stmt));
         summarize_scopes(survey, &stmt->body, entries);
         summarize_scopes(survey, &stmt->otherwise, entries);
     }
@@ -140,10 +141,11 @@ static void summarize_scopes(struct survey *survey, const block *body, region_en
 
 region_entries regions_compute(struct arena *arena, const kernel_vec *kernels) {
     struct solver *solver = solver_new(arena, LIMIT_REGION_STEPS);
+    struct arena *scratch = arena_scratch(arena);
     struct survey *surveys = ARENA_ARRAY(arena, struct survey, kernels->count);
     region_entries entries = {0};
     for (size_t i = 0; i < kernels->count; i++) {
-        surveys[i] = survey_new(kernels->items[i], solver);
+        surveys[i] = survey_new(kernels->items[i], scratch, solver);
         VEC_PUSH(arena, &entries, summarize(&surveys[i], NULL));
     }
     for (size_t i = 0; i < kernels->count; i++)

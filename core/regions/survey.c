@@ -35,8 +35,8 @@ static void mark_statement(struct stmt *stmt, void *survey) {
         stmt_visit_exprs(stmt, mark_slot, survey);
 }
 
-struct survey survey_new(struct kernel *kernel, struct solver *solver) {
-    struct survey survey = {.arena = kernel->arena,
+struct survey survey_new(struct kernel *kernel, struct arena *scratch, struct solver *solver) {
+    struct survey survey = {.arena = scratch,
                             .kernel = kernel,
                             .solver = solver,
                             .meanings =
@@ -45,7 +45,7 @@ struct survey survey_new(struct kernel *kernel, struct solver *solver) {
     block_visit(&kernel->body, mark_statement, &survey);
     VEC_EACH (param, &kernel->params) {
         if (survey.escapes[(*param)->id])
-            VEC_PUSH(survey.arena, &survey.escaped, *param);
+            VEC_PUSH(kernel->arena, &survey.escaped, *param);
     }
     return survey;
 }

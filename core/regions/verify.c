@@ -4,6 +4,9 @@
 #include "core/regions/walk.h"
 #include "core/tree/spell.h"
 
+/* What it costs to hold one access against one declared region. */
+enum { STEPS_PER_REGION = 8 };
+
 /* A region in the indices of the buffer under all views, with both ends included. */
 struct allowed {
     struct access first;
@@ -73,9 +76,13 @@ static void check_access(struct walk *walk, const struct access *access) {
         const allowed_vec *regions =
             map_get_bytes(&declaration->by_buffer, &access->buffer->id, sizeof(size_t));
         struct formula outside_all = formula_true();
-        VEC_EACH (allowed, regions ? regions : &none)
+        VEC_EACH (allowed, regions ? regions : &none) {
+            outside_all.loose |= !solver_spend(walk->oracle.solver, STEPS_PER_REGION);
+            if (outside_all.loose || !outside_all.cases.count)
+                break;
             outside_all =
                 formula_and(&walk->oracle.algebra, outside_all, outside(walk, access, *allowed));
+        }
         if (query_certain(&walk->oracle, access->context, outside_all))
             report_undeclared(walk, declaration, access, regions != NULL);
     }
@@ -188,6 +195,7 @@ static void note_claims(struct stmt *stmt, void *found) {
 }
 
 void regions_verify(const kernel_vec *kernels, struct diags *diags) {
+    struct arena *scratch = arena_scratch(diags->arena);
     struct solver *solver = NULL;
     VEC_EACH (kernel, kernels) {
         bool has_claims = false;
@@ -195,7 +203,7 @@ void regions_verify(const kernel_vec *kernels, struct diags *diags) {
         if (!has_claims)
             continue;
         solver = solver ? solver : solver_new(diags->arena, LIMIT_REGION_STEPS);
-        struct survey survey = survey_new(*kernel, solver);
+        struct survey survey = survey_new(*kernel, scratch, solver);
         struct verifier verifier = {.diags = diags};
         walk_run(&(struct walk){.survey = &survey,
                                 .seeks_proof = true,
@@ -203,5 +211,6 @@ void regions_verify(const kernel_vec *kernels, struct diags *diags) {
                                 .enter = enter_scope,
                                 .leave = leave_scope,
                                 .owner = &verifier});
+        arena_clear(scratch);
     }
 }

@@ -26,7 +26,7 @@ struct meaning {
 
 /* What all walks through one kernel share. */
 struct survey {
-    struct arena *arena;
+    struct arena *arena; /* for what lasts only as long as a walk */
     struct kernel *kernel;
     struct solver *solver;
     struct meaning *meanings; /* by symbol id */
@@ -59,7 +59,7 @@ static inline const struct declared_regions *walk_declared_regions(const struct 
 
 /* survey.c */
 
-struct survey survey_new(struct kernel *kernel, struct solver *solver);
+struct survey survey_new(struct kernel *kernel, struct arena *scratch, struct solver *solver);
 
 /* The pointer that a let of a pointer stands for at its uses, or NULL if that cannot be told. */
 struct expr *survey_followed(const struct symbol *pointer);
