@@ -7,7 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CHUNK_BYTES = 64 * 1024, ALIGNMENT = alignof(max_align_t) };
+#ifndef CHUNK_BYTES /* at 0, each object is an allocation of its own, which a test can fail */
+#define CHUNK_BYTES ((size_t)64 * 1024)
+#endif
+
+enum { ALIGNMENT = alignof(max_align_t) };
 
 /* Unused bytes after each object, where AddressSanitizer sees an overrun. */
 #ifdef __SANITIZE_ADDRESS__

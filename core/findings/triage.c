@@ -7,10 +7,8 @@ static bool is_in_bounds(const struct expr *element) {
     if (!element->count)
         return true;
     struct facts index = element->args[0]->facts;
-    bool is_fixed = true;
-    VEC_EACH (extent, &element->symbol->shape)
-        is_fixed &= (*extent)->op == OP_CONST;
-    return index.low >= 0 && (!is_fixed || index.high < symbol_most_elements(element->symbol));
+    return index.low >= 0 && (!symbol_has_constant_shape(element->symbol) ||
+                              index.high < symbol_most_elements(element->symbol));
 }
 
 static void visit_expr(struct expr **slot, bool written, void *has_doubt) {

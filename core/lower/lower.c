@@ -5,9 +5,6 @@
 /* The PTX ISA version of CUDA 13.0, which the instruction table describes. */
 static const char ptx_version[] = "9.0";
 
-/* cuda.h: CUtensorMap */
-enum { TENSORMAP_ALIGN = 64 };
-
 void lower_refuse_cpp(struct diags *diags, struct place place, const char *what,
                       const char *instead) {
     diag_help(diags,
@@ -42,9 +39,7 @@ static void describe_launch(struct coder *coder, const struct kernel *kernel) {
 }
 
 static const struct ptx_buffer *describe_buffer(struct arena *arena, const struct symbol *buffer) {
-    bool is_fixed = symbol_most_bytes(buffer) <= INT64_MAX;
-    VEC_EACH (extent, &buffer->shape)
-        is_fixed &= (*extent)->op == OP_CONST;
+    bool is_fixed = symbol_has_constant_shape(buffer) && symbol_most_bytes(buffer) <= INT64_MAX;
     struct ptx_buffer known = {is_fixed ? (uint64_t)symbol_most_bytes(buffer) : 0, buffer->align};
     return arena_copy(arena, &known, sizeof known);
 }
@@ -54,9 +49,8 @@ static void lower_param(struct coder *coder, const struct symbol *param) {
     enum dtype type = is_pointer ? DTYPE_UINT64 : param->type;
     unsigned bytes = dtype_bytes(type);
     coder->place = param->place;
-    struct ptx_variable *variable =
-        coder_declare_bytes(coder, param->name, ISA_SPACE_PARAM,
-                            type == DTYPE_TENSORMAP ? TENSORMAP_ALIGN : bytes, bytes);
+    struct ptx_variable *variable = coder_declare_bytes(
+        coder, param->name, ISA_SPACE_PARAM, type == DTYPE_TENSORMAP ? param->align : bytes, bytes);
     if (bytes <= sizeof(uint64_t)) {
         variable->is_array = false;
         variable->type =

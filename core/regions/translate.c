@@ -1,6 +1,8 @@
 /* From the kernel's expressions to forms and formulas, as one walk sees them. */
 #include "core/regions/walk.h"
 
+enum { MOST_OPEN_CHOICES = 4 };
+
 bool walk_declared(const struct walk *walk, const struct symbol *symbol) {
     return walk->survey->meanings[symbol->id].declared_in == walk->number;
 }
@@ -110,8 +112,15 @@ static bool may_wrap(const struct expr *expr) {
 
 static struct linear translate_choice(struct walk *walk, struct expr *condition, struct linear a,
                                       struct linear b) {
-    struct formula when[] = {walk_formula(walk, condition, true),
-                             walk_formula(walk, condition, false)};
+    /* The condition is read twice, so each choice inside it doubles the work. */
+    struct formula when[] = {formula_true(), formula_true()};
+    when[0].loose = when[1].loose = true;
+    if (walk->open_choices < MOST_OPEN_CHOICES) {
+        walk->open_choices++;
+        when[0] = walk_formula(walk, condition, true);
+        when[1] = walk_formula(walk, condition, false);
+        walk->open_choices--;
+    }
     return algebra_choice(&walk->oracle.algebra, when, a, b);
 }
 

@@ -42,6 +42,7 @@ struct walk {
     struct stmt *scope; /* NULL for the whole kernel */
     bool seeks_proof;   /* of a launch that is left open, span only the threads that surely exist */
     bool knows_writes;
+    unsigned open_choices; /* whose conditions are being read */
     struct linear_reader reader;
     /* The walk's owner fills in these. enter() sees an inner scope once its axes and views are
      * known, and leave() sees it after its body. */

@@ -44,6 +44,14 @@ wide symbol_most_bytes(const struct symbol *buffer) {
     return symbol_most_elements(buffer) * dtype_bytes(buffer->type);
 }
 
+bool symbol_has_constant_shape(const struct symbol *buffer) {
+    VEC_EACH (extent, &buffer->shape) {
+        if ((*extent)->op != OP_CONST)
+            return false;
+    }
+    return true;
+}
+
 const char *space_name(enum space space) {
     static const char *const names[] = {
         [SPACE_GLOBAL] = "global",

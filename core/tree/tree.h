@@ -207,6 +207,7 @@ struct symbol *symbol_root(struct symbol *buffer);
 /* How many elements a buffer can have; past 2^64, some number that large. */
 wide symbol_most_elements(const struct symbol *buffer);
 wide symbol_most_bytes(const struct symbol *buffer);
+bool symbol_has_constant_shape(const struct symbol *buffer);
 
 const char *space_name(enum space space);
 

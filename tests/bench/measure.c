@@ -81,9 +81,10 @@ static int by_value(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-static double median(const struct side *side, double *samples, int count) {
-    qsort(samples, (size_t)count, sizeof *samples, by_value);
-    return samples[count / 2] / (side->per > 0 ? side->per : 1);
+double measure_quantile(double *samples, size_t count, double fraction) {
+    qsort(samples, count, sizeof *samples, by_value);
+    size_t rank = (size_t)(fraction * (double)count);
+    return samples[rank < count ? rank : count - 1];
 }
 
 void measure_begin(const char *filter) {
@@ -116,7 +117,8 @@ void measure_sides(const struct side *sides, size_t count, int rounds, double *m
         }
     }
     for (size_t i = 0; i < count; i++)
-        medians[i] = median(&sides[i], samples + i * (size_t)rounds, rounds);
+        medians[i] = measure_quantile(samples + i * (size_t)rounds, (size_t)rounds, 0.5) /
+                     (sides[i].per > 0 ? sides[i].per : 1);
 }
 
 void measure(struct row row) {

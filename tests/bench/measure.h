@@ -38,5 +38,8 @@ bool measure_wants(const char *name);
 void measure(struct row row);
 void measure_note(const char *name, const char *figure, const char *goal);
 
+/* Sorts the samples. A fraction of 0.5 gives their median, and 1 the largest. */
+double measure_quantile(double *samples, size_t count, double fraction);
+
 /* Gives the median of each side, and prints nothing. */
 void measure_sides(const struct side *sides, size_t count, int rounds, double *medians);
