@@ -5,8 +5,9 @@
 
 #include "core/base/text.h"
 
+enum { MOST_QUOTED_BYTES = 60 };
+
 static const char no_break_space[] = "\xc2\xa0";
-static const char raw_quote[] = "\"\"\"";
 
 static bool starts_name(char c) {
     return isalpha((unsigned char)c) || c == '_';
@@ -78,9 +79,9 @@ static size_t number_length(const char *at) {
 
 /* 0 if the string is not closed. */
 static size_t string_length(const char *at) {
-    if (text_after(at, raw_quote)) {
-        const char *end = strstr(at + strlen(raw_quote), raw_quote);
-        return end ? (size_t)(end - at) + strlen(raw_quote) : 0;
+    if (text_after(at, RAW_QUOTE)) {
+        const char *end = strstr(at + strlen(RAW_QUOTE), RAW_QUOTE);
+        return end ? (size_t)(end - at) + strlen(RAW_QUOTE) : 0;
     }
     size_t length = 1;
     for (bool escaped = false; !strchr("\r\n", at[length]); length++) {
@@ -122,8 +123,8 @@ static struct token scan(const struct lexer *lexer) {
     } else {
         token.length = *at == '"' && lexer->script ? string_length(at) : 0;
         token.kind = token.length ? TOKEN_STRING : TOKEN_PUNCTUATION;
-        if (!token.length)
-            token.length = punctuation_length(at);
+        if (!token.length) /* A string that is left open is not searched again from each quote. */
+            token.length = *at == '"' ? strcspn(at, "\r\n") : punctuation_length(at);
     }
     return token;
 }
@@ -137,6 +138,12 @@ void lexer_next(struct lexer *lexer) {
     skip_space(lexer);
     lexer->token = scan(lexer);
     advance(lexer, lexer->token.length);
+}
+
+struct lexer lexer_peek(const struct lexer *lexer) {
+    struct lexer ahead = *lexer;
+    lexer_next(&ahead);
+    return ahead;
 }
 
 struct lexer lexer_start(const char *text, const struct path *path, bool script,
@@ -208,26 +215,31 @@ static const char *advice(const struct lexer *lexer) {
         {"and", "write &&"},
         {"or", "write ||"},
         {"[", "only a buffer can be indexed, with all its indices in one bracket: A[i, j]"},
-        {"\"", "a string is for scripts only, and closes on its own line"},
     };
     for (size_t i = 0; i < COUNT_OF(habits); i++) {
         if (lexer_sees(lexer, habits[i].token))
             return habits[i].help;
     }
+    if (lexer->token.kind == TOKEN_PUNCTUATION && *lexer->token.start == '"')
+        return "a string is for scripts only, and closes on its own line";
     if ((unsigned char)*lexer->token.start >= 0x80)
         return "names and operators are ASCII; an editor may have replaced a quote or a minus sign";
     return NULL;
 }
 
+static const char *describe(struct arena *arena, struct token token) {
+    if (token.kind == TOKEN_END || token.kind == TOKEN_NEWLINE)
+        return token.kind == TOKEN_END ? "the text ends here" : "the line ends here";
+    if (token.kind == TOKEN_STRING)
+        return "found a string";
+    const char *text = arena_strndup(arena, token.start, token.length);
+    return arena_printf(arena, "found `%s`", text_presentable(arena, text, MOST_QUOTED_BYTES));
+}
+
 struct diag *lexer_expected(struct lexer *lexer, const char *what) {
     if (lexer->failed)
         return NULL;
-    const char *found = lexer->token.kind == TOKEN_END       ? "the text ends here"
-                        : lexer->token.kind == TOKEN_NEWLINE ? "the line ends here"
-                        : lexer->token.kind == TOKEN_STRING
-                            ? "found a string"
-                            : arena_printf(lexer->diags->arena, "found `%.*s`",
-                                           (int)lexer->token.length, lexer->token.start);
+    const char *found = describe(lexer->diags->arena, lexer->token);
     const char *help = advice(lexer);
     struct diag *diag = lexer_fail(lexer, DIAG_SYNTAX, "expected %s, but %s", what, found);
     if (diag)

@@ -15,6 +15,8 @@ enum token_kind {
     TOKEN_PUNCTUATION,
 };
 
+#define RAW_QUOTE "\"\"\""
+
 struct token {
     enum token_kind kind;
     const char *start;
@@ -30,13 +32,17 @@ struct lexer {
     const char *at;     /* just past it */
     struct place place; /* of `at` */
     unsigned brackets;  /* open ones, inside which a line may continue */
-    unsigned depth;     /* of the parser's recursion */
+    unsigned depth;     /* of the parser's recursion in an expression */
+    unsigned blocks;    /* and in statements */
 };
 
 /* `text` is the string at `path`. */
 struct lexer lexer_start(const char *text, const struct path *path, bool script,
                          struct diags *diags);
 void lexer_next(struct lexer *lexer);
+
+/* A lexer of its own, one token further on. */
+struct lexer lexer_peek(const struct lexer *lexer);
 
 static inline bool lexer_sees(const struct lexer *lexer, const char *text) {
     const struct token *token = &lexer->token;

@@ -2,7 +2,7 @@
 
 #include "core/base/limits.h"
 
-static struct ast_expr *error(struct lexer *lexer) {
+struct ast_expr *parse_error(struct lexer *lexer) {
     return ast_new(lexer->diags->arena, AST_ERROR, NULL, NULL, 0, lexer->token.place);
 }
 
@@ -14,7 +14,8 @@ static void fail_too_deep(struct lexer *lexer) {
               "name parts of it with `let`");
 }
 
-bool parse_enter(struct lexer *lexer) {
+/* Guards the stack: false, after a report, if there is too much nesting. */
+static bool parse_enter(struct lexer *lexer) {
     /* Printing may add a pair of parentheses to each operation, and that must parse again. */
     if (lexer->depth >= 3 * LIMIT_EXPRESSION_DEPTH)
         fail_too_deep(lexer);
@@ -22,7 +23,7 @@ bool parse_enter(struct lexer *lexer) {
     return !lexer->failed;
 }
 
-struct ast_expr *parse_leave(struct lexer *lexer, struct ast_expr *parsed) {
+static struct ast_expr *parse_leave(struct lexer *lexer, struct ast_expr *parsed) {
     lexer->depth--;
     if (parsed->depth > LIMIT_EXPRESSION_DEPTH)
         fail_too_deep(lexer);
@@ -114,13 +115,13 @@ static struct ast_expr *parse_primary(struct lexer *lexer) {
         return ast_new(arena, AST_SPECIAL, arena_printf(arena, "%%%s", lexer_take(lexer)), NULL, 0,
                        place);
     lexer_expected(lexer, "a value");
-    return error(lexer);
+    return parse_error(lexer);
 }
 
 /* unary = ("-" | "+" | "!" | "~" | "&") unary | primary */
 struct ast_expr *parse_unary(struct lexer *lexer) {
     if (!parse_enter(lexer))
-        return error(lexer);
+        return parse_error(lexer);
     enum op op = operator_seen(lexer, 1);
     if (op == OP_ERROR)
         return parse_leave(lexer, parse_primary(lexer));
@@ -157,10 +158,47 @@ struct ast_expr *parse_expr(struct lexer *lexer) {
     return parse_leave(lexer, ast_operator(lexer->diags->arena, OP_SELECT, args, args[0]->place));
 }
 
+static struct ast_expr *parse_members(struct lexer *lexer, enum ast_kind kind, const char *close,
+                                      struct place place) {
+    ast_exprs members = parse_list(lexer, parse_operand, close);
+    const char *text = NULL;
+    if ((kind == AST_PAIR || kind == AST_SELECTOR) && members.count != 2)
+        lexer_fail(lexer, DIAG_SYNTAX, "`%s` has two members",
+                   kind == AST_PAIR ? "pair" : "select");
+    else if (kind == AST_SELECTOR && members.items[1]->kind != AST_NAME)
+        lexer_fail(lexer, DIAG_SYNTAX, "what `select` selects is a name, such as b0");
+    else if (kind == AST_SELECTOR)
+        text = members.items[--members.count]->text;
+    return ast_new(lexer->diags->arena, kind, text, members.items, members.count, place);
+}
+
+/* operand = "{" operands "}" | "[" operands "]" | "pair" "(" operands ")"
+ *         | "select" "(" operand "," name ")" | expr */
+struct ast_expr *parse_operand(struct lexer *lexer) {
+    struct place place = lexer->token.place;
+    if (!parse_enter(lexer))
+        return parse_error(lexer);
+    if (lexer_sees(lexer, "{")) {
+        lexer->brackets++; /* these braces hold a list, not a block */
+        lexer_next(lexer);
+        return parse_leave(lexer, parse_members(lexer, AST_VECTOR, "}", place));
+    }
+    if (lexer_accept(lexer, "["))
+        return parse_leave(lexer, parse_members(lexer, AST_BRACKET, "]", place));
+    struct lexer ahead = lexer_peek(lexer);
+    bool is_pair = lexer_sees(lexer, "pair");
+    if ((is_pair || lexer_sees(lexer, "select")) && lexer_accept(&ahead, "(")) {
+        *lexer = ahead;
+        return parse_leave(lexer,
+                           parse_members(lexer, is_pair ? AST_PAIR : AST_SELECTOR, ")", place));
+    }
+    return parse_leave(lexer, parse_expr(lexer));
+}
+
 struct ast_expr *parse_expr_text(const char *text, const struct path *path, struct diags *diags) {
     struct lexer lexer = lexer_start(text, path, false, diags);
     struct ast_expr *expr = parse_expr(&lexer);
     if (lexer.token.kind != TOKEN_END)
         lexer_expected(&lexer, "an operator");
-    return lexer.failed ? error(&lexer) : expr;
+    return lexer.failed ? parse_error(&lexer) : expr;
 }

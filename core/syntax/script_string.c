@@ -2,23 +2,19 @@
 
 #include <ctype.h>
 #include <stdlib.h>
-#include <string.h>
 
-static const char raw_quote[] = "\"\"\"";
+#include "core/base/text.h"
+
 static const char escape_letters[] = "\"\\nrt";
 static const char escape_meanings[] = "\"\\\n\r\t";
 
 /* A line end right after the opening quotes is not part of the text; the others become LF. */
 static struct ast_text read_raw(struct arena *arena, struct token token) {
-    const char *at = token.start + strlen(raw_quote);
-    const char *end = token.start + token.length - strlen(raw_quote);
-    struct buf text = {.arena = arena};
-    for (; at < end; at++) {
-        if (*at != '\r' || at[1] != '\n')
-            buf_putc(&text, *at == '\r' ? '\n' : *at);
-    }
-    bool starts_below = *buf_text(&text) == '\n';
-    return (struct ast_text){buf_text(&text) + starts_below,
+    const char *text =
+        arena_strndup(arena, token.start + strlen(RAW_QUOTE), token.length - 2 * strlen(RAW_QUOTE));
+    text = text_replace(arena, text_replace(arena, text, "\r\n", "\n"), "\r", "\n");
+    bool starts_below = *text == '\n';
+    return (struct ast_text){text + starts_below,
                              {token.place.path, token.place.line + starts_below, 1}};
 }
 
@@ -55,7 +51,7 @@ struct ast_text script_read_string(struct lexer *lexer) {
         lexer_expected(lexer, "a string");
         return (struct ast_text){0};
     }
-    bool raw = strncmp(lexer->token.start, raw_quote, strlen(raw_quote)) == 0;
+    bool raw = text_after(lexer->token.start, RAW_QUOTE) != NULL;
     struct ast_text text = raw ? read_raw(lexer->diags->arena, lexer->token) : read_quoted(lexer);
     lexer_next(lexer);
     return text;
@@ -76,9 +72,9 @@ void script_write_string(struct buf *out, const char *text) {
 }
 
 void script_write_lines(struct buf *out, const char *text) {
-    if (strchr(text, '\n') && !strchr(text, '\r') && !strstr(text, raw_quote) &&
+    if (strchr(text, '\n') && !strchr(text, '\r') && !strstr(text, RAW_QUOTE) &&
         text[strlen(text) - 1] != '"')
-        buf_printf(out, "%s\n%s%s", raw_quote, text, raw_quote);
+        buf_printf(out, "%s\n%s%s", RAW_QUOTE, text, RAW_QUOTE);
     else
         script_write_string(out, text);
 }
