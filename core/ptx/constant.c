@@ -35,13 +35,14 @@ static struct constant read_literal(struct parser *parser) {
     int after_digits = tolower((unsigned char)at[strspn(at, "0123456789")]);
     char *end;
     struct constant constant;
-    if (prefix == 'f' || prefix == 'd') {
+    if ((prefix == 'f' || prefix == 'd') && isxdigit((unsigned char)at[2])) {
         constant = (struct constant){.kind = prefix == 'f' ? PTX_FLOAT32 : PTX_FLOAT64,
                                      .bits = strtoull(at + 2, &end, 16)};
     } else if (after_digits == '.' || after_digits == 'e') {
         constant = real(strtod(at, &end));
     } else {
-        uint64_t bits = prefix == 'b' ? strtoull(at + 2, &end, 2) : strtoull(at, &end, 0);
+        bool is_binary = prefix == 'b' && isdigit((unsigned char)at[2]);
+        uint64_t bits = is_binary ? strtoull(at + 2, &end, 2) : strtoull(at, &end, 0);
         constant = integer(bits, *end == 'U' || bits > INT64_MAX);
         end += *end == 'U';
     }

@@ -4,17 +4,17 @@
 #include "core/base/text.h"
 #include "server/compiler/functions.h"
 
-/* How ptxas words the faults that the checker finds too. */
+/* How ptxas words the faults that the checker finds too. The first row that fits counts. */
 static const struct {
     enum diag_code code;
     const char *words;
 } rewordings[] = {
     {DIAG_NEEDS_TARGET, ".target"},
     {DIAG_NEEDS_TARGET, "for architecture"},
-    {DIAG_BAD_SIZE, "Argument"},
-    {DIAG_BAD_SIZE, "value"},
     {DIAG_ADDRESS_SPACE, "32-bit address"},
     {DIAG_ADDRESS_SPACE, "State space"},
+    {DIAG_BAD_SIZE, "Argument"},
+    {DIAG_BAD_SIZE, "value"},
 };
 
 finding_vec inspect_module(const struct compiler_job *job, const struct ptx_module *module,
@@ -27,34 +27,56 @@ finding_vec inspect_module(const struct compiler_job *job, const struct ptx_modu
                                    .source_name = is_cuda ? functions_readable_name : NULL});
 }
 
-static bool says_the_same(const struct log_entry *entry, const struct finding *finding) {
-    if (!entry->from_assembler || (entry->ptx_line && entry->ptx_line != finding->place.line))
-        return false;
-    for (size_t i = 0; i < COUNT_OF(rewordings); i++) {
-        if (rewordings[i].code == finding->code && strstr(entry->text, rewordings[i].words))
-            return entry->ptx_line || finding->code == DIAG_ADDRESS_SPACE;
+/* What ptxas has said of one kind of fault on one line. */
+struct remark {
+    bool is_error;
+    bool is_replaced; /* by a finding */
+};
+
+static void **remark_slot(struct map *remarks, enum diag_code code, uint32_t line) {
+    const uint32_t key[] = {code, line};
+    return map_slot_bytes(remarks, key, sizeof key);
+}
+
+/* NULL if the checker finds no such fault. */
+static struct remark *file_remark(struct map *remarks, const struct log_entry *entry) {
+    for (size_t i = 0; entry->from_assembler && i < COUNT_OF(rewordings); i++) {
+        if (!strstr(entry->text, rewordings[i].words))
+            continue;
+        void **slot = remark_slot(remarks, rewordings[i].code, entry->ptx_line);
+        struct remark *remark = *slot = *slot ? *slot : ARENA_NEW(remarks->arena, struct remark);
+        remark->is_error |= entry->severity == SEVERITY_ERROR;
+        return remark;
     }
-    return false;
+    return NULL;
+}
+
+static void replace_remark(struct map *remarks, uint32_t line, struct log_entry *own) {
+    struct remark *remark = *remark_slot(remarks, own->finding->code, line);
+    if (!remark)
+        return;
+    remark->is_replaced = true;
+    if (remark->is_error)
+        own->severity = SEVERITY_ERROR;
 }
 
 void inspect_merge(struct arena *arena, const finding_vec *findings, log_entries *entries) {
+    struct map remarks = {.arena = arena};
+    struct remark **remark_of = ARENA_ARRAY(arena, struct remark *, entries->count);
+    for (size_t i = 0; i < entries->count; i++)
+        remark_of[i] = file_remark(&remarks, &entries->items[i]);
     log_entries merged = {0};
-    bool *is_repeated = ARENA_ARRAY(arena, bool, entries->count);
     VEC_EACH (finding, findings) {
         struct log_entry own = {finding->severity, finding->message, .from_assembler = true,
                                 .ptx_line = finding->place.line, .finding = finding};
-        VEC_EACH (entry, entries) {
-            if (!says_the_same(entry, finding))
-                continue;
-            is_repeated[entry - entries->items] = true;
-            if (entry->severity == SEVERITY_ERROR)
-                own.severity = SEVERITY_ERROR;
-        }
+        replace_remark(&remarks, own.ptx_line, &own);
+        if (finding->code == DIAG_ADDRESS_SPACE) /* ptxas may give this one no line */
+            replace_remark(&remarks, 0, &own);
         VEC_PUSH(arena, &merged, own);
     }
-    VEC_EACH (entry, entries) {
-        if (!is_repeated[entry - entries->items])
-            VEC_PUSH(arena, &merged, *entry);
+    for (size_t i = 0; i < entries->count; i++) {
+        if (!remark_of[i] || !remark_of[i]->is_replaced)
+            VEC_PUSH(arena, &merged, entries->items[i]);
     }
     *entries = merged;
 }

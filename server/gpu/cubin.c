@@ -16,9 +16,10 @@ static bool read_item(struct slice table, size_t index, void *into, size_t size)
     return item.bytes != NULL;
 }
 
+/* A table of strings ends with a NUL. */
 static const char *string_at(struct slice strings, size_t offset) {
-    struct slice rest = part(strings, offset, strings.size - offset);
-    return rest.bytes && memchr(rest.bytes, '\0', rest.size) ? rest.bytes : "";
+    const char *text = strings.bytes;
+    return offset < strings.size && !text[strings.size - 1] ? text + offset : "";
 }
 
 struct slice cubin_section(struct slice cubin, const char *name) {

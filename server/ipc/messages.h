@@ -25,8 +25,8 @@ struct job_frame {
     uint32_t payload_size;
 };
 
-/* Before each result. A worker's first says that it is ready; its result is one byte, nonzero if
- * the worker before it in its slot crashed. */
+/* Before each result. A worker's first has no result after it, and says that the worker is ready;
+ * there, `retiring` says that the worker before it in its slot crashed. */
 struct result_frame {
     uint32_t size;
     uint32_t retiring; /* nonzero if the worker takes no more jobs */

@@ -51,6 +51,21 @@ static void inner_names_hide_outer_ones(void **state) {
     assert_int_equal(code[1].operands[1].index, code[2].operands[1].index);
 }
 
+static void a_family_lives_beside_other_names(void **state) {
+    (void)state;
+    const struct ptx_module *module =
+        parse_body(".reg .b32 r<40>; .reg .v2 .b32 v<2>; .reg .b64 r40; mov.b32 r1, r33;\n"
+                   "{ .reg .b16 r1; mov.b16 r1, r40; } mov.b32 r1, v1.y; mov.b32 r41, v1.y;");
+    const struct ptx_register *registers = module->functions.items[0]->registers.items;
+    const struct ptx_instruction *code = code_of(module);
+    assert_int_not_equal(code[0].operands[0].index, code[0].operands[1].index);
+    assert_int_equal(registers[code[1].operands[0].index].type->bits, 16);
+    assert_int_equal(registers[code[1].operands[1].index].type->bits, 64);
+    assert_int_equal(code[2].operands[0].index, code[0].operands[0].index);
+    assert_int_equal(code[2].operands[1].index, code[3].operands[1].index);
+    assert_int_equal(code[3].operands[0].kind, PTX_UNKNOWN);
+}
+
 static void labels_belong_to_their_blocks(void **state) {
     (void)state;
     const struct ptx_module *module =
@@ -147,6 +162,7 @@ static void it_gives_up_with_a_place(void **state) {
     assert_non_null(module->unread);
     assert_int_equal(module->unread_place.line, 6);
     assert_string_equal(module->target, "sm_90");
+    assert_non_null(ptx_parse(arena, ".entry k() { mov.f32 a, 0f\n3F800000; }", NULL)->unread);
     static const char *const openers[] = {"{", "a (", "a [", "a -", "a 1?", ".local .b8 a={"};
     for (size_t i = 0; i < COUNT_OF(openers); i++) {
         struct buf text = {.arena = arena};
@@ -160,6 +176,7 @@ static void it_gives_up_with_a_place(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(inner_names_hide_outer_ones),
+        cmocka_unit_test(a_family_lives_beside_other_names),
         cmocka_unit_test(labels_belong_to_their_blocks),
         cmocka_unit_test(operands_keep_their_form),
         cmocka_unit_test(initial_values_become_bytes),
