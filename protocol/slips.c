@@ -27,7 +27,7 @@ static const char *slip_in_character(struct arena *arena, const char *at) {
         return NULL;
     unsigned code = (unsigned char)*at & (length == 1 ? 0x7fU : 0xffU >> (length + 1));
     for (size_t i = 1; i < length; i++)
-        code = code << 6 | (at[i] & 0x3fU);
+        code = code << 6 | ((unsigned char)at[i] & 0x3fU);
     if (is_curly_quote(at))
         return "this is a curly quote; strings take straight double quotes";
     if (text_after(at, "\u00ef\u00bb\u00bf"))
@@ -53,7 +53,7 @@ static bool is_file_name(const char *text) {
     return !text[length] && length <= LONGEST_FILE_NAME && strchr(text, '.');
 }
 
-static const char *slip_in_any_text(const char *text) {
+static const char *slip_in_markdown(const char *text) {
     return text_after(text + strspn(text, BLANKS), "```")
                ? "the text is inside a Markdown fence; remove the lines with ```"
                : NULL;
@@ -92,7 +92,7 @@ static const char *slip_in_body(struct arena *arena, const char *body, size_t si
             return arena_printf(
                 arena, "source goes in a request: {\"target\": \"sm_90\", \"%s\": \"...\"}",
                 sources[i].field);
-    return slip_in_any_text(body);
+    return slip_in_markdown(body);
 }
 
 static const char *slip_in_string(const json_error_t *error) {
@@ -169,12 +169,13 @@ static bool is_one_line(const char *text) {
 
 /* The diagnostic's character, or the end of the text if it has none. */
 static const char *character_at(const char *text, const struct diag *diag) {
-    const char *at = diag->column ? text : NULL;
-    for (uint32_t line = 1; at && line < diag->line; line++)
-        at = text_past(at, "\n");
-    for (uint32_t column = 1; at && *at && column < diag->column; column++)
-        at += text_character_length(at);
-    return at ? at : strchr(text, '\0');
+    if (!diag->column)
+        return text + strlen(text);
+    for (uint32_t line = 1; *text && line < diag->line; text++)
+        line += *text == '\n';
+    for (uint32_t column = 1; *text && column < diag->column; column++)
+        text += text_character_length(text);
+    return text;
 }
 
 static const char *slip_in_source(struct arena *arena, const char *text, const char *comment_mark,
@@ -186,11 +187,13 @@ static const char *slip_in_source(struct arena *arena, const char *text, const c
     if (is_file_name(text) && !strchr(text, ' '))
         return "this is a file's name; send its contents, as `ptxc FILE` does";
     if (!is_one_line(text))
-        return slip_in_any_text(text);
-    if (strstr(text, ";\\n") || strstr(text, "{\\n"))
-        return "the line breaks are escaped once too often; in JSON write \\n, not \\\\n";
+        return slip_in_markdown(text);
     const char *comment = strstr(text, comment_mark);
-    return comment && comment <= at ? lost_line_breaks : NULL;
+    bool is_in_comment =
+        comment && comment <= at && (diag->column || diag->code == DIAG_NO_KERNELS);
+    if (text_after(at, "\\n") || (is_in_comment && strstr(comment, "\\n")))
+        return "the line breaks are escaped once too often; in JSON write \\n, not \\\\n";
+    return is_in_comment ? lost_line_breaks : NULL;
 }
 
 /* The source or the header that the diagnostic points at, or NULL. */

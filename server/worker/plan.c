@@ -53,7 +53,8 @@ static struct program prepare(const struct request *request, struct diags *diags
             diags);
     if (request->cuda)
         slips_check_cuda(request->cuda, diags);
-    struct program program = {.source = request->cuda ? request->cuda : request->ptx};
+    struct program program = {.source = request->cuda ? request->cuda : request->ptx,
+                              .outputs.arena = diags->arena};
     struct place first_line = {path_key(diags->arena, NULL, request_input(request)), 1, 1};
     VEC_PUSH(diags->arena, &program.map, (struct source_span){1, true, first_line});
     return program;
@@ -214,7 +215,6 @@ static void run_on_simulator(struct planner *planner, const struct launch *launc
         &planner->request, &planner->program.map, unit.is_ptx ? NULL : &unit.job,
         planner->module ? planner->module : ptx_parse(arena, runnable_of(planner).ptx, NULL),
         launch};
-    planner->program.outputs.arena = arena;
     planner->plan.simulated_ms = simulate(&simulation, &planner->program.outputs, planner->diags);
 }
 

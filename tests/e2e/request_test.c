@@ -190,6 +190,8 @@ static void a_mangled_source_names_its_cause(void **state) {
 static void a_source_on_one_line_may_have_a_comment(void **state) {
     const char *source = "__global__ void k() { printf(\"//\"); } __global__ void j() {} // two";
     assert_string_equal(dump(at(compile(*state, cuda_request(source))->json, "diagnostics")), "[]");
+    source = "__global__ void k() { printf(\"a;\\n\"); nope(); } // one";
+    assert_null(strstr(compile(*state, cuda_request(source))->body, "line break"));
 }
 
 int main(void) {
