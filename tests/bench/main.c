@@ -7,6 +7,7 @@
 #include "tests/bench/features.h"
 #include "tests/bench/findings.h"
 #include "tests/bench/gpus.h"
+#include "tests/bench/limits.h"
 #include "tests/bench/routes.h"
 #include "tests/bench/simulator.h"
 
@@ -100,6 +101,7 @@ int main(int argc, char **argv) {
     compare_clients(daemon);
     measure_features(daemon);
     daemon_stop(daemon);
+    measure_limits();
     measure_gpu_pool();
     return 0;
 }

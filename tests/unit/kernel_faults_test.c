@@ -1,7 +1,6 @@
 /* Each fault of a kernel gets its code, its place and its advice, and causes no other. */
 #include <string.h>
 
-#include "core/base/limits.h"
 #include "tests/support/prepare.h"
 #include "tests/support/unit.h"
 
@@ -272,39 +271,7 @@ static const char *repeated(struct arena *arena, const char *before, const char 
     return buf_text(&text);
 }
 
-static const char *at_limit(struct arena *arena, int which, int past) {
-    switch (which) {
-    case 0: return repeated(arena, "if n {\n", "B[0] = 1", "\n}", LIMIT_STATEMENT_DEPTH - 1 + past);
-    case 1:
-        return arena_printf(arena, "W[0] = %s",
-                            repeated(arena, "u * ", "u", "", LIMIT_EXPRESSION_DEPTH - 1 + past));
-    case 2:
-        return arena_printf(arena, "W[0] = %s",
-                            repeated(arena, "u ^ (", "u", ")", LIMIT_EXPRESSION_DEPTH - 1 + past));
-    case 3:
-        return arena_printf(arena, "let %s = 1",
-                            repeated(arena, "a", "", "", LIMIT_NAME_LENGTH + past));
-    case 4:
-        return arena_printf(arena, "local t: int32[%s]",
-                            repeated(arena, "1, ", "1", "", LIMIT_RANK - 1 + past));
-    case 5: {
-        struct buf views = {.arena = arena};
-        for (int i = 1; i < LIMIT_STATEMENT_DEPTH + past; i++)
-            buf_printf(&views, "view v%d = v%d\n", i, i - 1);
-        return arena_printf(arena, "scope s { view v0 = W\n%s}", buf_text(&views));
-    }
-    default: /* `laneid` and the loop are two statements more */
-        return arena_printf(arena, "for i in range(%d) unroll { let y = i }",
-                            LIMIT_UNROLLED_STATEMENTS - 2 + past);
-    }
-}
-
-static void limits_hold_on_both_sides(void **state) {
-    for (int which = 0; which < 7; which++) {
-        assert_clean(prepare_body(*state, at_limit(*state, which, 0)));
-        struct prepared refused = prepare_body(*state, at_limit(*state, which, 1));
-        assert_only(&refused, "past a limit", "too-complex", NULL);
-    }
+static void bare_parentheses_cannot_nest_without_end(void **state) {
     struct prepared deep = prepare_body(
         *state, arena_printf(*state, "B[0] = %s", repeated(*state, "(", "1", ")", 100000)));
     assert_only(&deep, "parentheses", "too-complex", NULL);
@@ -352,7 +319,7 @@ int main(void) {
         ARENA_TEST(launches),
         ARENA_TEST(json_faults_point_at_their_field),
         ARENA_TEST(every_stage_adds_its_faults_to_one_answer),
-        ARENA_TEST(limits_hold_on_both_sides),
+        ARENA_TEST(bare_parentheses_cannot_nest_without_end),
         ARENA_TEST(long_text_counts_where_it_is_copied),
         ARENA_TEST(a_message_quotes_only_so_much),
         cmocka_unit_test(running_out_of_memory_is_never_a_crash),
