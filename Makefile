@@ -63,8 +63,9 @@ export PATH := $(PATH):/usr/sbin:$(CURDIR)/.programs
 packages:
 	@scripts/install-packages build
 
-# test-packages, for example, gets the group `test`.
-%-packages: always | packages
+PACKAGE_GROUPS := $(addsuffix -packages,test bench fuzz lint deb dist web browser)
+.PHONY: $(PACKAGE_GROUPS)
+$(PACKAGE_GROUPS): %-packages: | packages
 	@scripts/install-packages $*
 
 .toolkit/include/nvrtc.h: scripts/toolkit-requirements.txt | packages
