@@ -83,12 +83,9 @@ unsigned check_count(struct checker *checker, struct ast_expr *ast, const char *
 
 /* A buffer or a view with one index for each dimension; or a report, and NULL. */
 struct symbol *check_indexed(struct checker *checker, const struct ast_expr *ast);
-struct expr *check_first_element(struct checker *checker, struct symbol *buffer,
-                                 struct place place);
 
 /* "an int32", "a pointer into shared memory" */
 const char *describe(struct checker *checker, const struct expr *expr);
-const char *describe_dtype(struct arena *arena, enum dtype type);
 
 /* Reports that `ast`, checked as `expr`, is not what was wanted. */
 struct diag *check_mismatch(struct checker *checker, const struct ast_expr *ast,

@@ -1,7 +1,7 @@
 /* Types expressions: names and elements here, operators and functions in their own files. */
 #include "core/check/checker.h"
 
-const char *describe_dtype(struct arena *arena, enum dtype type) {
+static const char *describe_dtype(struct arena *arena, enum dtype type) {
     return arena_printf(arena, dtype_is_signed(type) ? "an %s" : "a %s", dtype_name(type));
 }
 
@@ -38,8 +38,8 @@ static struct expr *element(struct checker *checker, enum op op, struct symbol *
     return expr_new(checker->arena, op, type, buffer, indices, buffer->shape.count, place);
 }
 
-struct expr *check_first_element(struct checker *checker, struct symbol *buffer,
-                                 struct place place) {
+static struct expr *check_first_element(struct checker *checker, struct symbol *buffer,
+                                        struct place place) {
     struct expr **zeros = ARENA_ARRAY(checker->arena, struct expr *, buffer->shape.count);
     for (size_t i = 0; i < buffer->shape.count; i++)
         zeros[i] = expr_integer(checker->arena, DTYPE_INT32, 0, place);

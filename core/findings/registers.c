@@ -40,7 +40,7 @@ struct term *register_read(struct tracer *tracer, uint32_t index) {
 }
 
 /* In a loop, a register with no value yet may have one from an earlier iteration. */
-void register_write(struct tracer *tracer, uint32_t index, struct term *value) {
+static void register_write(struct tracer *tracer, uint32_t index, struct term *value) {
     struct slot *slot = &tracer->frame->slots[index];
     if (slot->when != tracer->path)
         slot->otherwise = slot->value || tracer->loop ? register_on_any_path(tracer, index) : NULL;

@@ -8,6 +8,7 @@
 
 #include "core/base/buf.h"
 #include "core/base/limits.h"
+#include "core/base/text.h"
 #include "core/findings/judge.h"
 
 enum { KEY_WORDS = 6 };
@@ -68,7 +69,7 @@ static bool is_lowered(const struct reporter *reporter) {
 
 /* A function's variable is mangled as "_ZZ" function "E" length name, and maybe "_" number. */
 static const char *name_in_function(struct arena *arena, const char *symbol) {
-    for (const char *at = symbol; strstr(symbol, "_ZZ") == symbol && (at = strchr(at, 'E'));) {
+    for (const char *at = symbol; text_after(symbol, "_ZZ") && (at = strchr(at, 'E'));) {
         char *name = NULL;
         size_t length = isdigit((unsigned char)*++at) ? strtoul(at, &name, 10) : 0;
         if (length && strnlen(name, length) == length &&
@@ -86,7 +87,7 @@ static const char *name_of(const struct reporter *reporter, const struct origin 
     const char *number = strstr(name, "_param_");
     if (number && origin->variable->space == ISA_SPACE_PARAM)
         return arena_printf(reporter->arena, "(parameter %s)", strrchr(number, '_') + 1);
-    if (strstr(name, "__local_depot") == name)
+    if (text_after(name, "__local_depot"))
         return "(local arrays)";
     const char *inner = name_in_function(reporter->arena, name);
     return inner ? inner : reporter->options->source_name(reporter->arena, name);

@@ -95,7 +95,6 @@ struct tracer {
 struct term *trace_unknown(struct tracer *tracer, unsigned bits);
 struct term *register_read(struct tracer *tracer, uint32_t index);
 struct term *register_on_any_path(struct tracer *tracer, uint32_t index);
-void register_write(struct tracer *tracer, uint32_t index, struct term *value);
 struct term *trace_read(struct tracer *tracer, const struct ptx_operand *operand, unsigned bits);
 void trace_write(struct tracer *tracer, const struct ptx_instruction *instruction,
                  const struct ptx_operand *operand, struct term *value, bool is_signed);

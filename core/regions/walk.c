@@ -81,6 +81,14 @@ struct linear walk_span(struct walk *walk, const struct context **context, struc
                         count_up(walk, context, 1, algebra_plus(algebra, high, -1, low)));
 }
 
+static void touch(struct walk *walk, const struct context *context, const struct expr *element,
+                  enum access_kind kind) {
+    struct access access = walk_element(walk, element);
+    access.kind = kind;
+    access.context = context;
+    walk->found(walk, &access);
+}
+
 void walk_reads(struct walk *walk, const struct context *context, struct expr *expr) {
     if (!context || !expr->risky)
         return;
@@ -92,15 +100,7 @@ void walk_reads(struct walk *walk, const struct context *context, struct expr *e
                        expr->args[i]);
     }
     if (expr->op == OP_LOAD)
-        walk_touch(walk, context, expr, ACCESS_READ);
-}
-
-void walk_touch(struct walk *walk, const struct context *context, const struct expr *element,
-                enum access_kind kind) {
-    struct access access = walk_element(walk, element);
-    access.kind = kind;
-    access.context = context;
-    walk->found(walk, &access);
+        touch(walk, context, expr, ACCESS_READ);
 }
 
 void walk_assigns(struct walk *walk, const struct context *context, struct expr *target) {
@@ -108,7 +108,7 @@ void walk_assigns(struct walk *walk, const struct context *context, struct expr 
         return;
     for (size_t i = 0; i < target->count; i++)
         walk_reads(walk, context, target->args[i]);
-    walk_touch(walk, context, target, ACCESS_WRITE);
+    touch(walk, context, target, ACCESS_WRITE);
 }
 
 static void bind(struct walk *walk, const struct context *context, const struct symbol *symbol) {

@@ -82,11 +82,9 @@ const struct context *walk_branch(struct walk *walk, const struct context *conte
 struct linear walk_span(struct walk *walk, const struct context **context, struct linear low,
                         struct linear high);
 
-/* These report the loads of an expression, a write to a variable or an element, and one element. */
+/* These report the loads of an expression, and a write to a variable or an element. */
 void walk_reads(struct walk *walk, const struct context *context, struct expr *expr);
 void walk_assigns(struct walk *walk, const struct context *context, struct expr *target);
-void walk_touch(struct walk *walk, const struct context *context, const struct expr *element,
-                enum access_kind kind);
 
 /* translate.c */
 

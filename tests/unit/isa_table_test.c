@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "core/isa/formula.h"
-#include "core/isa/selfcheck.h"
 #include "tests/support/client.h"
+#include "tests/support/table_check.h"
 
 static const struct isa_grammar *grammar_of(const struct isa_row *row) {
     const struct isa_chapter chapter = {"Test", row, 1};
@@ -13,7 +13,7 @@ static const struct isa_grammar *grammar_of(const struct isa_row *row) {
 
 static void assert_fault(struct isa_row row, const char *fault) {
     row.name = "op";
-    string_vec faults = isa_self_check(scratch(), grammar_of(&row));
+    string_vec faults = table_mistakes(scratch(), grammar_of(&row));
     assert_int_equal(faults.count, 1);
     assert_contains(faults.items[0], fault);
 }
@@ -23,7 +23,7 @@ static void assert_fault(struct isa_row row, const char *fault) {
 
 static void the_table_is_sound(void **state) {
     (void)state;
-    string_vec faults = isa_self_check(scratch(), isa_grammar());
+    string_vec faults = table_mistakes(scratch(), isa_grammar());
     VEC_EACH (fault, &faults)
         print_error("%s\n", *fault);
     assert_int_equal(faults.count, 0);

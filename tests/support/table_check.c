@@ -1,4 +1,4 @@
-#include "core/isa/selfcheck.h"
+#include "tests/support/table_check.h"
 
 #include <string.h>
 
@@ -141,7 +141,7 @@ static void check_form(struct checker *c) {
     check_patterns(c, row->operands, false);
 }
 
-string_vec isa_self_check(struct arena *arena, const struct isa_grammar *grammar) {
+string_vec table_mistakes(struct arena *arena, const struct isa_grammar *grammar) {
     struct checker c = {.arena = arena};
     VEC_EACH (entry, &grammar->entries) {
         c.name = (*entry)->name;

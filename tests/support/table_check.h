@@ -4,4 +4,4 @@
 #include "core/isa/grammar.h"
 
 /* One line for each mistake, starting with the instruction's name. */
-string_vec isa_self_check(struct arena *arena, const struct isa_grammar *grammar);
+string_vec table_mistakes(struct arena *arena, const struct isa_grammar *grammar);
