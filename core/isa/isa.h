@@ -113,6 +113,9 @@ struct isa_instruction {
 const struct isa_instruction *isa_resolve(const char *text, struct place place,
                                           struct diags *diags);
 
+/* The same, without the search for a helpful message. */
+const struct isa_instruction *isa_look_up(struct arena *arena, const char *text);
+
 /* Reports `needs-target`, with advice, unless every one of `targets` is among `supported`. */
 bool isa_check_targets(const char *what, target_set supported, target_set targets,
                        struct place place, struct diags *diags);

@@ -116,8 +116,8 @@ static const struct isa_instruction *instantiate(struct arena *arena,
     return arena_copy(arena, &instruction, sizeof instruction);
 }
 
-const struct isa_instruction *isa_resolve(const char *text, struct place place,
-                                          struct diags *diags) {
+static const struct isa_instruction *resolve(const char *text, struct place place, bool explains,
+                                             struct diags *diags) {
     if (strnlen(text, LONGEST_OPCODE + 1) > LONGEST_OPCODE) {
         diag_error(diags, DIAG_UNKNOWN_INSTRUCTION, place, "this is too long to be an opcode");
         return NULL;
@@ -127,7 +127,8 @@ const struct isa_instruction *isa_resolve(const char *text, struct place place,
         return NULL;
     find_entry(diags->arena, &opcode);
     if (!opcode.entry) {
-        isa_explain_name(&opcode, diags);
+        if (explains)
+            isa_explain_name(&opcode, diags);
         return NULL;
     }
     if (opcode.parts.count - opcode.name_parts >= ISA_MAX_WORDS) {
@@ -137,9 +138,18 @@ const struct isa_instruction *isa_resolve(const char *text, struct place place,
     }
     const struct isa_instruction *instruction =
         find_words(&opcode) ? instantiate(diags->arena, &opcode) : NULL;
-    if (!instruction)
+    if (!instruction && explains)
         isa_explain_modifiers(&opcode, diags);
     return instruction;
+}
+
+const struct isa_instruction *isa_resolve(const char *text, struct place place,
+                                          struct diags *diags) {
+    return resolve(text, place, true, diags);
+}
+
+const struct isa_instruction *isa_look_up(struct arena *arena, const char *text) {
+    return resolve(text, place_of(NULL), false, diags_new(arena));
 }
 
 const struct isa_special *isa_find_special(const char *name, struct place place,

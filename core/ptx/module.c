@@ -67,7 +67,7 @@ const struct ptx_directive *ptx_directive(const struct ptx_function *function, c
 
 const struct isa_instruction *ptx_form(const struct ptx_module *module, struct ptx_opcode *opcode) {
     if (!opcode->resolved)
-        opcode->form = isa_resolve(opcode->text, place_of(NULL), diags_new(module->arena));
+        opcode->form = isa_look_up(module->arena, opcode->text);
     opcode->resolved = true;
     return opcode->form;
 }
