@@ -54,6 +54,9 @@ static void check_shape(struct checker *checker, const ast_exprs *shape, struct 
         VEC_PUSH(checker->arena, &extents, extent);
     }
     buffer->shape = extents;
+    if (is_param && symbol_has_constant_shape(buffer) && symbol_most_bytes(buffer) > INT64_MAX)
+        diag_error(checker->diags, DIAG_BAD_SIZE, shape->place,
+                   "`%s` has more bytes than a 64-bit offset can reach", buffer->name);
 }
 
 struct symbol *check_param(struct checker *checker, const struct ast_decl *param) {

@@ -1,5 +1,6 @@
 /* The launch: what the kernel declares, then what its bound loops add, and the built-in names
  * whose ranges follow from both. */
+#include "core/base/limits.h"
 #include "core/check/checker.h"
 #include "core/tree/spell.h"
 
@@ -137,6 +138,26 @@ static bool is_declared(const struct ast_kernel *ast, struct launch_axis axis) {
     return axis.axis < (axis.builtin == BUILTIN_THREAD_IDX ? ast->block.count : ast->grid.count);
 }
 
+/* An inferred extent is max(max(a, b), c) and so on, with each loop's extent in it once. */
+static void cover_in_grid(struct checker *checker, struct expr **grid, struct expr *extent,
+                          struct place place) {
+    unsigned depth = 0;
+    const struct expr *rest = *grid;
+    for (; rest && rest->op == OP_MAX && !expr_equal(rest, extent); rest = rest->args[0], depth++) {
+        if (expr_equal(rest->args[1], extent))
+            return;
+    }
+    if (depth + 1 >= LIMIT_EXPRESSION_DEPTH)
+        diag_help(
+            checker->diags,
+            diag_error(checker->diags, DIAG_TOO_COMPLEX, place,
+                       "the grid can follow from %d different ranges (limit `expression_depth`)",
+                       LIMIT_EXPRESSION_DEPTH),
+            "declare `grid`");
+    else if (!rest || !expr_equal(rest, extent))
+        *grid = rest ? expr_binary(checker->arena, OP_MAX, *grid, extent) : extent;
+}
+
 /* Widens an axis that the kernel leaves out until it covers `extent`. */
 static void infer_axis(struct checker *checker, const struct bound_loop *bound, size_t which) {
     struct kernel *kernel = checker->kernel;
@@ -168,10 +189,8 @@ static void infer_axis(struct checker *checker, const struct bound_loop *bound, 
                              "the grid cannot follow from this loop, whose range uses more than "
                              "scalar parameters"),
                   "declare `grid`");
-    else if (!kernel->grid[axis] || expr_equal(kernel->grid[axis], extent))
-        kernel->grid[axis] = extent;
     else
-        kernel->grid[axis] = expr_binary(checker->arena, OP_MAX, kernel->grid[axis], extent);
+        cover_in_grid(checker, &kernel->grid[axis], extent, bound->place);
 }
 
 static void complete_block(struct checker *checker, const struct ast_kernel *ast) {

@@ -187,12 +187,17 @@ static void check_init(struct checker *checker, const struct ast_stmt *ast, stru
     struct stmt *init = stmt_add(arena, &scope->body, STMT_IF, ast->otherwise.place);
     init->is_init = true;
     init->value = expr_integer(arena, DTYPE_BOOL, true, init->place);
+    size_t reductions = 0;
     VEC_EACH (axis, &scope->scope->axes) {
-        if (axis->reduce)
+        if (axis->reduce && ++reductions <= LIMIT_EXPRESSION_DEPTH)
             init->value = expr_binary(
                 arena, OP_LOGICAL_AND, init->value,
                 expr_with(arena, OP_EQ, expr_symbol(arena, axis->symbol, init->place), 0));
     }
+    if (reductions > LIMIT_EXPRESSION_DEPTH)
+        diag_error(checker->diags, DIAG_TOO_COMPLEX, init->place,
+                   "`init` can test %d `reduce` axes (limit `expression_depth`)",
+                   LIMIT_EXPRESSION_DEPTH);
     check_body(checker, &ast->otherwise, &init->body);
 }
 

@@ -39,8 +39,8 @@ static void describe_launch(struct coder *coder, const struct kernel *kernel) {
 }
 
 static const struct ptx_buffer *describe_buffer(struct arena *arena, const struct symbol *buffer) {
-    bool is_fixed = symbol_has_constant_shape(buffer) && symbol_most_bytes(buffer) <= INT64_MAX;
-    struct ptx_buffer known = {is_fixed ? (uint64_t)symbol_most_bytes(buffer) : 0, buffer->align};
+    struct ptx_buffer known = {
+        symbol_has_constant_shape(buffer) ? (uint64_t)symbol_most_bytes(buffer) : 0, buffer->align};
     return arena_copy(arena, &known, sizeof known);
 }
 

@@ -4,6 +4,9 @@
 
 #include "core/tree/tree.h"
 
+/* Past this many terms, what is left of a sum stays whole: each new term searches the others. */
+enum { MOST_TERMS = 64 };
+
 static bool is_small(wide number) {
     return wide_abs(number) <= (wide)1 << 50;
 }
@@ -145,7 +148,8 @@ static void gather(struct linear_reader *reader, struct linear *form, struct exp
                    wide factor) {
     if (expr->op == OP_CONST && dtype_is_ranged(expr->type))
         form->constant += factor * expr->bits;
-    else if (!expr->exact || !gather_parts(reader, form, expr, factor))
+    else if (!expr->exact || form->terms.count >= MOST_TERMS ||
+             !gather_parts(reader, form, expr, factor))
         gather_atom(reader, form, expr, factor);
 }
 

@@ -284,6 +284,50 @@ static void long_text_counts_where_it_is_copied(void **state) {
     assert_only(&copied, "copies of a long text", "too-complex", NULL);
 }
 
+static const char *numbered(struct arena *arena, const char *before, const char *after, int count) {
+    struct buf text = {.arena = arena};
+    for (int i = 0; i < count; i++)
+        buf_printf(&text, "%s%d%s", before, i + 1, after);
+    return buf_text(&text);
+}
+
+/* The checker joins these into one expression, which later stages walk by recursion. */
+static void lists_that_become_expressions_have_its_limit(void **state) {
+    for (int past = 0; past <= 1; past++) {
+        int count = LIMIT_EXPRESSION_DEPTH + past;
+        const char *bodies[] = {
+            numbered(*state, "for i in range(n - ", ") bind(blockIdx.x) { B[i] = 0 }\n", count),
+            arena_printf(*state, "scope s { %s init { B[0] = 0 } }",
+                         numbered(*state, "reduce a", ": 4 = 0\n", count))};
+        for (size_t i = 0; i < COUNT_OF(bodies); i++) {
+            struct prepared prepared = prepare_body(*state, bodies[i]);
+            if (past)
+                assert_only(&prepared, "a long list", "too-complex", NULL);
+            else
+                assert_clean(prepared);
+        }
+    }
+}
+
+static const char *balanced_sum(struct arena *arena, int first, int count) {
+    if (count == 1)
+        return arena_printf(arena, "(n ^ %d)", first);
+    return arena_printf(arena, "(%s + %s)", balanced_sum(arena, first, count / 2),
+                        balanced_sum(arena, first + count / 2, count - count / 2));
+}
+
+static void a_wide_sum_stays_shallow(void **state) {
+    const char *body = arena_printf(*state, "for j in range(8) { B[j + 1 + %s] = 0 }",
+                                    balanced_sum(*state, 0, 40000));
+    assert_non_null(assert_clean(prepare_body(*state, body)).program.source);
+}
+
+static void no_buffer_outgrows_its_offsets(void **state) {
+    struct prepared refused =
+        prepare_script(*state, "kernel k(A: int8[4000000000, 4000000000]) { A[1, 1] = 1 }");
+    assert_only(&refused, "2^63 bytes", "bad-size", NULL);
+}
+
 static void a_message_quotes_only_so_much(void **state) {
     struct prepared refused = prepare_body(
         *state, arena_printf(*state, "B[0] = %s", repeated(*state, "1", "", "", 100000)));
@@ -321,6 +365,9 @@ int main(void) {
         ARENA_TEST(every_stage_adds_its_faults_to_one_answer),
         ARENA_TEST(bare_parentheses_cannot_nest_without_end),
         ARENA_TEST(long_text_counts_where_it_is_copied),
+        ARENA_TEST(lists_that_become_expressions_have_its_limit),
+        ARENA_TEST(a_wide_sum_stays_shallow),
+        ARENA_TEST(no_buffer_outgrows_its_offsets),
         ARENA_TEST(a_message_quotes_only_so_much),
         cmocka_unit_test(running_out_of_memory_is_never_a_crash),
     };
