@@ -23,11 +23,28 @@ struct batch {
     struct report report;
 };
 
-static struct arena *new_arena(void) {
-    struct arena *arena = arena_new(NO_MEMORY_BUDGET);
-    if (!arena)
+static void *or_exit(void *allocated) {
+    if (!allocated)
         fail_usage("out of memory");
-    return arena;
+    return allocated;
+}
+
+static json_malloc_t allocate_for_jansson;
+
+static void *allocate_or_exit(size_t size) {
+    return or_exit(allocate_for_jansson(size));
+}
+
+/* On its own, jansson would leave out of a request whatever it had no memory for. */
+static void prepare_jansson(void) {
+    json_free_t release;
+    json_get_alloc_funcs(&allocate_for_jansson, &release);
+    json_set_alloc_funcs(allocate_or_exit, release);
+    json_object_seed(0);
+}
+
+static void run_job(void *job) {
+    job_run(job);
 }
 
 static void report_finished(struct batch *batch) {
@@ -51,8 +68,10 @@ static void *work(void *shared) {
     for (report_finished(batch); is_worth_starting(batch); report_finished(batch)) {
         size_t index = batch->started++;
         pthread_mutex_unlock(&batch->lock);
-        batch->jobs[index].arena = new_arena();
-        job_run(&batch->jobs[index]);
+        struct job *job = &batch->jobs[index];
+        job->arena = or_exit(arena_new(NO_MEMORY_BUDGET));
+        if (!arena_try(job->arena, run_job, job))
+            fail_usage("out of memory for %s", job->path);
         pthread_mutex_lock(&batch->lock);
         batch->is_finished[index] = true;
         batch->finished++;
@@ -88,9 +107,9 @@ static struct job *plan_jobs(struct arena *arena, const struct command *command,
 int main(int argc, char **argv) {
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
-    json_object_seed(0);
+    prepare_jansson();
     static struct arena *arena; /* static, so that an early exit leaks nothing */
-    arena = new_arena();
+    arena = or_exit(arena_new(NO_MEMORY_BUDGET));
     struct command command = command_read(arena, argv + (argc > 0));
     struct service service = service_configure(arena, &command);
     transport_prepare(&service);

@@ -4,7 +4,6 @@
 
 #include <stdlib.h>
 
-#include "client/status.h"
 #include "core/base/text.h"
 
 /* An answer spells any integer past 2^53 as a string, so none can be taken for one of these. */
@@ -14,8 +13,6 @@ const char *wire_write_request(struct arena *arena, json_t *request, const char 
     if (run_args)
         json_object_set_new(json_object_get(request, "run"), "args", json_integer(FIRST_STAND_IN));
     char *text = json_dumps(request, JSON_COMPACT);
-    if (!text)
-        fail_usage("out of memory");
     arena_defer(arena, free, text);
     if (!run_args)
         return text;

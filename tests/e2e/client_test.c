@@ -207,6 +207,21 @@ static void short_floats_stay_short_enough_for_a_request(void **state) {
     expect(0, "ptxc run k.json");
 }
 
+static void too_little_memory_is_an_error(void **state) {
+    (void)state;
+#ifdef __SANITIZE_ADDRESS__
+    skip(); /* its shadow memory is past any limit */
+#endif
+    put("k.cu", format("%s//%s\n", STORES("1"), repeat("x", 4 << 20)));
+    int mib = 8;
+    for (struct process *ptxc;
+         (ptxc = shell(workspace(), format("ulimit -d %d; ptxc k.cu", mib << 10)))->status;
+         mib += 4)
+        assert_contains(assert_exit(ptxc, 2)->err, "out of memory");
+    assert_true(mib > 8);
+    assert_cubin("k.cubin");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         WORKSPACE_TEST(each_kind_of_file_compiles),
@@ -222,6 +237,7 @@ int main(void) {
         WORKSPACE_TEST(a_run_prints_its_results_or_fails_at_its_line),
         WORKSPACE_TEST(buffers_come_back_exactly),
         WORKSPACE_TEST(short_floats_stay_short_enough_for_a_request),
+        WORKSPACE_TEST(too_little_memory_is_an_error),
     };
     return cmocka_run_group_tests(tests, daemon_setup, daemon_teardown);
 }
