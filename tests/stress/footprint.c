@@ -52,10 +52,7 @@ struct footprint footprint_take(const struct daemon *daemon) {
                                 [PROCESSES] = 1 + (long)children.count}};
     VEC_EACH (child, &children) {
         taken.of[CHILDREN_KIB] += memory_kib(*child, "\nPss:");
-        /* A disassembler that was killed is replaced only with its compiler. */
-        const char *name = process_status(*child, "Name");
-        if (name && strcmp(name, "ptxd-sass") != 0)
-            taken.of[DESCRIPTORS] += footprint_descriptors(*child);
+        taken.of[DESCRIPTORS] += footprint_descriptors(*child);
     }
     nftw(daemon->folder, count_file, OPEN_FOLDERS, FTW_PHYS);
     return taken;

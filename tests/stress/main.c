@@ -1,10 +1,11 @@
 /* `make stress`: rounds of mixed requests against a daemon whose processes are being killed. After
- * each round the daemon comes to rest, and what it holds is compared with the first round's, by
- * which time its caches are full. */
+ * each round the daemon comes to rest, and what it holds is compared with the most that it held
+ * up to the end of the first, by which time its caches are full. */
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
@@ -25,7 +26,7 @@ struct scale {
 
 static const struct {
     const char *name;
-    long slack; /* how far it may rise above the first round's */
+    long slack; /* how far it may rise above that */
 } HOLDINGS[HOLDING_COUNT] = {
     [FRONT_KIB] = {"front KiB", 4 << 10},
     [CHILDREN_KIB] = {"workers KiB", 64 << 10},
@@ -77,7 +78,13 @@ static bool is_at_rest(const struct daemon *daemon, struct footprint *footprint)
     return idle && get(daemon, "/health")->status == 200;
 }
 
-static struct footprint run_round(const struct daemon *daemon, unsigned clients, uint32_t end) {
+static struct footprint await_rest(const struct daemon *daemon) {
+    struct footprint footprint;
+    WAIT_UNTIL(is_at_rest(daemon, &footprint));
+    return footprint;
+}
+
+static void run_round(const struct daemon *daemon, unsigned clients, uint32_t end) {
     uint64_t random = end;
     long resting = footprint_descriptors(daemon->pid);
     crowd_start(daemon->port, clients, end, &seen.tally);
@@ -90,10 +97,14 @@ static struct footprint run_round(const struct daemon *daemon, unsigned clients,
     }
     crowd_join();
     if (!process_lives(daemon->pid))
-        daemon_stop((struct daemon *)daemon);
-    struct footprint footprint;
-    WAIT_UNTIL(is_at_rest(daemon, &footprint));
-    return footprint;
+        fail_msg("the daemon has died; its log is in %s", daemon->folder);
+}
+
+static void print_row(uint32_t requests, double seconds, const struct footprint *footprint) {
+    printf("%10u %8.1f", requests, seconds);
+    for (enum holding holding = 0; holding < HOLDING_COUNT; holding++)
+        printf(" %12ld", footprint->of[holding]);
+    putchar('\n');
 }
 
 static void run_rounds(const struct daemon *daemon, const struct scale *scale) {
@@ -101,20 +112,22 @@ static void run_rounds(const struct daemon *daemon, const struct scale *scale) {
     for (enum holding holding = 0; holding < HOLDING_COUNT; holding++)
         printf(" %12s", HOLDINGS[holding].name);
     putchar('\n');
+    assert_accepted(compile(daemon, new_request()));
+    struct footprint level = await_rest(daemon);
+    print_row(0, 0, &level);
     double started_ms = clock_ms();
-    struct footprint first = {0};
     for (unsigned round = 1; round <= scale->rounds; round++) {
         uint32_t end = scale->requests / scale->rounds * round;
-        struct footprint now = run_round(daemon, scale->clients, end);
-        first = round == 1 ? now : first;
-        printf("%10u %8.1f", end, (clock_ms() - started_ms) / 1e3);
-        for (enum holding holding = 0; holding < HOLDING_COUNT; holding++)
-            printf(" %12ld", now.of[holding]);
-        putchar('\n');
+        run_round(daemon, scale->clients, end);
+        struct footprint now = await_rest(daemon);
+        print_row(end, (clock_ms() - started_ms) / 1e3, &now);
         for (enum holding holding = scale->weighs_memory ? 0 : DESCRIPTORS; holding < HOLDING_COUNT;
-             holding++)
-            expect(now.of[holding] <= first.of[holding] + HOLDINGS[holding].slack,
+             holding++) {
+            if (round == 1)
+                level.of[holding] = MAX(level.of[holding], now.of[holding]);
+            expect(now.of[holding] <= level.of[holding] + HOLDINGS[holding].slack,
                    format("%s has grown", HOLDINGS[holding].name));
+        }
     }
 }
 
