@@ -221,6 +221,10 @@ void crowd_start(int port, unsigned clients, uint32_t end, struct tally *tally) 
     pthread_attr_destroy(&small);
 }
 
+uint32_t crowd_progress(void) {
+    return crowd.next;
+}
+
 bool crowd_is_done(void) {
     return !crowd.working;
 }

@@ -27,6 +27,9 @@ struct tally {
  * refusal. Prints the first few wrong ones. */
 void crowd_start(int port, unsigned clients, uint32_t end, struct tally *tally);
 
+/* How many questions have been taken up, in all rounds. */
+uint32_t crowd_progress(void);
+
 bool crowd_is_done(void);
 
 /* Returns once every connection is closed. */

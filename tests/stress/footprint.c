@@ -48,11 +48,11 @@ struct footprint footprint_take(const struct daemon *daemon) {
     enum { OPEN_FOLDERS = 8 };
     pid_vec children = footprint_descendants(daemon->pid);
     taken = (struct footprint){{[FRONT_KIB] = memory_kib(daemon->pid, "\nRss:"),
-                                [DESCRIPTORS] = footprint_descriptors(daemon->pid),
+                                [FRONT_DESCRIPTORS] = footprint_descriptors(daemon->pid),
                                 [PROCESSES] = 1 + (long)children.count}};
     VEC_EACH (child, &children) {
         taken.of[CHILDREN_KIB] += memory_kib(*child, "\nPss:");
-        taken.of[DESCRIPTORS] += footprint_descriptors(*child);
+        taken.of[CHILDREN_DESCRIPTORS] += footprint_descriptors(*child);
     }
     nftw(daemon->folder, count_file, OPEN_FOLDERS, FTW_PHYS);
     return taken;

@@ -6,8 +6,9 @@
 enum holding {
     FRONT_KIB,
     CHILDREN_KIB, /* proportional, so that the pages they share count once */
-    DESCRIPTORS,  /* of all of its processes */
-    PROCESSES,    /* zombies too */
+    FRONT_DESCRIPTORS,
+    CHILDREN_DESCRIPTORS,
+    PROCESSES, /* zombies too */
     FILES,
     DISK_KIB, /* without the log */
     HOLDING_COUNT

@@ -14,12 +14,14 @@
 #include "tests/support/client.h"
 #include "tests/support/generate.h"
 
-enum { WORKERS = 2, KILL_PAUSE_MS = 300, WORKERS_PER_SPAWNER = 30, REST_MS = 300 };
+enum { WORKERS = 2, POLL_MS = 10, WORKERS_PER_SPAWNER = 30, REST_MS = 300 };
 
 struct scale {
     unsigned clients;
     unsigned rounds;
     uint32_t requests; /* in all */
+    /* Not by the clock: on a slow machine, the same job would be killed time and again. */
+    uint32_t requests_per_kill;
     unsigned cache_mb;
     bool weighs_memory; /* a sample fills no cache, and a sanitizer keeps what is freed */
 };
@@ -28,11 +30,9 @@ static const struct {
     const char *name;
     long slack; /* how far it may rise above that */
 } HOLDINGS[HOLDING_COUNT] = {
-    [FRONT_KIB] = {"front KiB", 4 << 10},
-    [CHILDREN_KIB] = {"workers KiB", 64 << 10},
-    [DESCRIPTORS] = {"descriptors", 0},
-    [PROCESSES] = {"processes", 0},
-    [FILES] = {"files", 2},
+    [FRONT_KIB] = {"front KiB", 4 << 10},   [CHILDREN_KIB] = {"workers KiB", 64 << 10},
+    [FRONT_DESCRIPTORS] = {"front fds", 0}, [CHILDREN_DESCRIPTORS] = {"workers fds", 0},
+    [PROCESSES] = {"processes", 0},         [FILES] = {"files", 2},
     [DISK_KIB] = {"disk KiB", 16 << 10},
 };
 
@@ -70,8 +70,8 @@ static bool is_at_rest(const struct daemon *daemon, struct footprint *footprint)
     struct footprint before = footprint_take(daemon);
     usleep(REST_MS * 1000);
     *footprint = footprint_take(daemon);
-    bool idle = memcmp(&before.of[DESCRIPTORS], &footprint->of[DESCRIPTORS],
-                       (HOLDING_COUNT - DESCRIPTORS) * sizeof(long)) == 0;
+    bool idle = memcmp(&before.of[FRONT_DESCRIPTORS], &footprint->of[FRONT_DESCRIPTORS],
+                       (HOLDING_COUNT - FRONT_DESCRIPTORS) * sizeof(long)) == 0;
     for (const char *const *role = FLAGS("planner", "compiler", "builder", "simulator"); *role;
          role++)
         idle &= daemon_metric(daemon, format("jobs{role=\"%s\"}", *role)) == 0;
@@ -84,12 +84,15 @@ static struct footprint await_rest(const struct daemon *daemon) {
     return footprint;
 }
 
-static void run_round(const struct daemon *daemon, unsigned clients, uint32_t end) {
+static void run_round(const struct daemon *daemon, const struct scale *scale, uint32_t end) {
     uint64_t random = end;
     long resting = footprint_descriptors(daemon->pid);
-    crowd_start(daemon->port, clients, end, &seen.tally);
-    while (!crowd_is_done()) {
-        usleep(1000 * (KILL_PAUSE_MS / 2 + (unsigned)(generate_next(&random) % KILL_PAUSE_MS)));
+    crowd_start(daemon->port, scale->clients, end, &seen.tally);
+    for (uint32_t due = 0; !crowd_is_done(); usleep(POLL_MS * 1000)) {
+        if (crowd_progress() < due)
+            continue;
+        due = crowd_progress() + scale->requests_per_kill / 2 +
+              (uint32_t)(generate_next(&random) % scale->requests_per_kill);
         kill_one(daemon, &random);
         long connections = footprint_descriptors(daemon->pid) - resting;
         if (connections > seen.most_connections)
@@ -118,11 +121,11 @@ static void run_rounds(const struct daemon *daemon, const struct scale *scale) {
     double started_ms = clock_ms();
     for (unsigned round = 1; round <= scale->rounds; round++) {
         uint32_t end = scale->requests / scale->rounds * round;
-        run_round(daemon, scale->clients, end);
+        run_round(daemon, scale, end);
         struct footprint now = await_rest(daemon);
         print_row(end, (clock_ms() - started_ms) / 1e3, &now);
-        for (enum holding holding = scale->weighs_memory ? 0 : DESCRIPTORS; holding < HOLDING_COUNT;
-             holding++) {
+        for (enum holding holding = scale->weighs_memory ? 0 : FRONT_DESCRIPTORS;
+             holding < HOLDING_COUNT; holding++) {
             if (round == 1)
                 level.of[holding] = MAX(level.of[holding], now.of[holding]);
             expect(now.of[holding] <= level.of[holding] + HOLDINGS[holding].slack,
@@ -149,6 +152,7 @@ static void sum_up(const struct daemon *daemon) {
     printf("disk cache: %ld hits, %ld writes\n",
            daemon_metric(daemon, "cache_hits_total{tier=\"disk\"}"),
            daemon_metric(daemon, "cache_writes_total{tier=\"disk\"}"));
+    expect(!strstr(daemon_log(daemon), "ptxd: worker "), "a worker crashed by itself");
     expect(refused > 0, "the queue was never full");
     expect(!tally->wrong, "some answers were wrong");
     printf("%lu right answers and %lu wrong, with %u workers and %u spawners killed\n", right,
@@ -156,9 +160,9 @@ static void sum_up(const struct daemon *daemon) {
 }
 
 static struct scale read_scale(int argc, char **argv) {
-    struct scale scale = {1000, 6, 120000, .cache_mb = 4, .weighs_memory = true};
+    struct scale scale = {1000, 6, 120000, 200, .cache_mb = 4, .weighs_memory = true};
     if (argc == 2 && strcmp(argv[1], "--sample") == 0)
-        return (struct scale){40, 2, 800, .cache_mb = 1};
+        return (struct scale){40, 2, 800, 80, .cache_mb = 1};
     char *end = "";
     if (argc == 2 && strncmp(argv[1], "--requests=", strlen("--requests=")) == 0)
         scale.requests = (uint32_t)strtoul(argv[1] + strlen("--requests="), &end, 10);

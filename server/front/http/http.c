@@ -1,6 +1,7 @@
 /* Runs libmicrohttpd from the front's loop, and winds it down. call.c has each request. */
 #include "server/front/http/http.h"
 
+#include <malloc.h>
 #include <microhttpd.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -18,6 +19,8 @@ enum {
     IDLE_SECONDS = 60,
     /* After the port has closed, for a request that is on its way over an open connection. */
     LINGER_MS = 100,
+    TRIM_AFTER_CONNECTIONS = 64,
+    TRIM_DELAY_MS = 250,
     /* For headers, and for each piece of a body. All of it is cleared after each request. */
     CONNECTION_BUFFER_BYTES = 32 << 10,
 };
@@ -35,7 +38,9 @@ static struct {
     struct timer timer;
     enum phase phase;
     struct timer linger;
-    char *certificate; /* NULL without TLS */
+    struct timer trim;
+    unsigned most_connections; /* since the last trim */
+    char *certificate;         /* NULL without TLS */
     char *private_key;
 } server;
 
@@ -47,6 +52,21 @@ static bool is_at_connection_limit(void) {
     return connection_count() >= LIMIT_CONNECTIONS;
 }
 
+static void trim_heap(void *unused) {
+    (void)unused;
+    server.most_connections = 0;
+    malloc_trim(0);
+}
+
+/* The allocator would keep the buffers of a crowd that has left. */
+static void trim_after_crowd(void) {
+    unsigned count = connection_count();
+    if (count > server.most_connections)
+        server.most_connections = count;
+    else if (count + TRIM_AFTER_CONNECTIONS < server.most_connections && !server.trim.armed)
+        timer_start(&server.trim, TRIM_DELAY_MS);
+}
+
 static void run_daemon(void *unused) {
     (void)unused;
     /* A callback that wants another run at once starts the timer itself. */
@@ -56,6 +76,7 @@ static void run_daemon(void *unused) {
     /* It starts to accept again only in the run after the one that made room. */
     if (was_at_limit && !is_at_connection_limit())
         timer_start(&server.timer, 0);
+    trim_after_crowd();
     MHD_UNSIGNED_LONG_LONG delay_ms;
     if (!server.timer.armed && MHD_get_timeout(server.daemon, &delay_ms) == MHD_YES)
         timer_start(&server.timer, (double)delay_ms);
@@ -101,6 +122,7 @@ bool http_start(const struct config *config, const struct listener *listener) {
         return false;
     server.listener = listener->fd;
     server.timer.fire = server.linger.fire = run_daemon;
+    server.trim.fire = trim_heap;
     struct MHD_OptionItem options[] = {
         {MHD_OPTION_LISTEN_SOCKET, listener->fd, NULL},
         {MHD_OPTION_CONNECTION_LIMIT, LIMIT_CONNECTIONS, NULL},
