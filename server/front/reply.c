@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "protocol/json_arena.h"
 #include "protocol/response.h"
 
 enum { WRITER_BUDGET_BYTES = 64 << 20, MESSAGE_SIZE = 512 };
@@ -131,26 +132,11 @@ static void run_writer(void *context) {
     writing->reply = writing->write(diags_new(writing->arena), writing->context);
 }
 
-/* The front uses jansson only inside a writer. */
-static struct arena *json_arena;
-
-static void *json_allocate(size_t size) {
-    return arena_alloc(json_arena, size, 1);
-}
-
-static void json_keep(void *bytes) {
-    (void)bytes;
-}
-
 struct reply *reply_write(reply_writer *write, const void *context) {
-    struct arena *outer = json_arena;
     struct writing writing = {arena_new(WRITER_BUDGET_BYTES), write, context, NULL};
-    json_arena = writing.arena;
-    json_set_alloc_funcs(json_allocate, json_keep);
     if (writing.arena)
-        arena_try(writing.arena, run_writer, &writing);
+        json_arena_try(writing.arena, run_writer, &writing);
     arena_free(writing.arena);
-    json_arena = outer;
     return writing.reply;
 }
 

@@ -10,6 +10,7 @@
 #include "tests/bench/limits.h"
 #include "tests/bench/routes.h"
 #include "tests/bench/simulator.h"
+#include "tests/bench/throughput.h"
 
 enum { FEW_ROUNDS = 7, ROUNDS = 31, MANY_ROUNDS = 1001 };
 
@@ -101,6 +102,7 @@ int main(int argc, char **argv) {
     compare_clients(daemon);
     measure_features(daemon);
     daemon_stop(daemon);
+    measure_throughput();
     measure_limits();
     measure_gpu_pool();
     return 0;

@@ -1,5 +1,6 @@
 /* What is served from the cache, and what never is. */
 #include <signal.h>
+#include <string.h>
 
 #include "tests/support/client.h"
 
@@ -18,6 +19,19 @@ static void a_repeated_body_needs_no_worker(void **state) {
     json_object_set(at(first, "cubins/0"), "cached", json_true());
     assert_true(json_equal(first, again));
     assert_null(at(assert_accepted(check(*state, request)), "cubins"));
+}
+
+static void a_long_body_is_known_by_all_of_its_bytes(void **state) {
+    enum { PLACES = 3, STRETCH = 200000 };
+    for (int place = 0; place < PLACES; place++) {
+        char *source = format("//%s", repeat("x", PLACES * STRETCH));
+        source[(place + 1) * STRETCH] = 'y';
+        assert_false(is_cached(*state, cuda_request(source)));
+        daemon_signal(*state, "ptxd-planner", SIGSTOP);
+        json_t *again = assert_accepted(compile(*state, cuda_request(source)));
+        daemon_signal(*state, "ptxd-planner", SIGCONT);
+        assert_true(strcmp(text_at(again, "source"), source) == 0);
+    }
 }
 
 static void the_key_is_the_content(void **state) {
@@ -84,6 +98,7 @@ static void the_least_recently_used_result_goes_first(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_repeated_body_needs_no_worker),
+        cmocka_unit_test(a_long_body_is_known_by_all_of_its_bytes),
         cmocka_unit_test(the_key_is_the_content),
         cmocka_unit_test(cached_messages_are_placed_in_each_request),
         cmocka_unit_test(cache_false_compiles_afresh),

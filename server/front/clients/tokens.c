@@ -1,8 +1,7 @@
-/* A guess is hashed and then compared with every token, so the time taken says nothing of them. */
+/* Only digests are compared, so the time taken says nothing of a token's text. */
 #include "server/front/clients/tokens.h"
 
 #include <ctype.h>
-#include <openssl/crypto.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -14,7 +13,7 @@
 struct tokens {
     size_t count;
     struct token {
-        struct digest digest;
+        struct digest digest; /* first, and what they are sorted by */
         uint32_t line;
     } items[CLIENT_END];
 };
@@ -48,6 +47,10 @@ static bool add_line(struct tokens *tokens, const char *path, const char *text, 
     return false;
 }
 
+static int by_digest(const void *a, const void *b) {
+    return memcmp(a, b, DIGEST_BYTES);
+}
+
 static bool parse(struct tokens *tokens, const char *path, char *text) {
     for (uint32_t line = 1; text; line++) {
         const char *trimmed = files_trim(strsep(&text, "\n"));
@@ -56,6 +59,7 @@ static bool parse(struct tokens *tokens, const char *path, char *text) {
     }
     if (!tokens->count)
         LOG("%s holds no token; make one with `openssl rand -hex 32`", path);
+    qsort(tokens->items, tokens->count, sizeof *tokens->items, by_digest);
     return tokens->count > 0;
 }
 
@@ -82,9 +86,7 @@ uint32_t tokens_identify(const char *authorization) {
     while (length && isblank((unsigned char)guess[length - 1]))
         length--;
     struct digest digest = digest_of(&(struct slice){guess, length}, 1);
-    uint32_t client = 0;
-    for (size_t i = 0; i < accepted->count; i++)
-        if (CRYPTO_memcmp(&digest, &accepted->items[i].digest, sizeof digest) == 0)
-            client = accepted->items[i].line;
-    return client;
+    const struct token *token =
+        bsearch(&digest, accepted->items, accepted->count, sizeof *accepted->items, by_digest);
+    return token ? token->line : 0;
 }

@@ -1,5 +1,4 @@
-/* A chained hash table with a list in order of use. Keys are digests, so they are their own hash.
- */
+/* A chained hash table with a list in order of use. A key is a digest, and so its own hash. */
 #include "server/front/store/cache.h"
 
 #include <stdint.h>
