@@ -7,6 +7,8 @@
     /* Walkers recurse on statements, views and expressions; these bound their stack. */         \
     X(STATEMENT_DEPTH, "statement_depth", 100)                                                   \
     X(EXPRESSION_DEPTH, "expression_depth", 1000)                                                \
+    /* In one request. Each costs some 25 KB to check, however little is in it. */               \
+    X(KERNELS, "kernels", 10000)                                                                 \
     /* Statements after unrolling: NVRTC needs minutes for this many. */                         \
     X(UNROLLED_STATEMENTS, "unrolled_statements", 200000)                                        \
     /* Operations after unrolling: twenty to a statement; each takes some 150 bytes. */          \

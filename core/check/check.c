@@ -1,3 +1,4 @@
+#include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/check/checker.h"
 
@@ -29,7 +30,43 @@ static struct kernel *check_kernel(struct checker checker, const struct ast_kern
     return kernel;
 }
 
+/* The first statement that `room` does not cover, or NULL. */
+static const struct ast_stmt *first_in_excess(const ast_body *body, size_t *room) {
+    VEC_EACH (stmt, body) {
+        if (!*room)
+            return *stmt;
+        --*room;
+        const struct ast_stmt *excess = first_in_excess(&(*stmt)->body, room);
+        excess = excess ? excess : first_in_excess(&(*stmt)->otherwise, room);
+        if (excess)
+            return excess;
+    }
+    return NULL;
+}
+
+/* Counting is far cheaper than checking, so a module that is too large is refused first. */
+static bool check_size(const ast_module *module, struct diags *diags) {
+    if (module->count > LIMIT_KERNELS) {
+        diag_error(diags, DIAG_TOO_COMPLEX, module->items[LIMIT_KERNELS]->place,
+                   "a request may have %d kernels (limit `kernels`)", LIMIT_KERNELS);
+        return false;
+    }
+    size_t room = LIMIT_UNROLLED_STATEMENTS;
+    VEC_EACH (kernel, module) {
+        const struct ast_stmt *excess = first_in_excess(&(*kernel)->body, &room);
+        if (excess) {
+            diag_error(diags, DIAG_TOO_COMPLEX, excess->place,
+                       "a request may have %d statements (limit `unrolled_statements`)",
+                       LIMIT_UNROLLED_STATEMENTS);
+            return false;
+        }
+    }
+    return true;
+}
+
 kernel_vec check_module(const ast_module *module, target_set targets, struct diags *diags) {
+    if (!check_size(module, diags))
+        return (kernel_vec){0};
     struct arena *arena = diags->arena;
     struct map instructions = {.arena = arena};
     struct map names = {.arena = arena};

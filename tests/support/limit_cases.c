@@ -1,6 +1,7 @@
 #include "tests/support/limit_cases.h"
 
 #include "core/base/buf.h"
+#include "core/base/text.h"
 #include "protocol/limits.h"
 
 #define TARGET "\"target\": \"sm_90\", \"cache\": false"
@@ -109,6 +110,21 @@ static const char *bracket_depth(long depth) {
     return script(format("W[0] = %su%s", times("u ^ (", depth - 1), times(")", depth - 1)));
 }
 
+static const char *kernels(long count) {
+    return format("{" TARGET ", \"kernel\": [%s]}",
+                  numbered("{\"name\": \"k", "\", \"body\": []}", count));
+}
+
+/* In a branch that is never taken, so that unrolling does not count them. */
+static const char *written_statements(long count) {
+    return script(format("if false { %s}", times("return; ", count - 1)));
+}
+
+static const char *reduce_axes(long count) {
+    const char *axes = text_replace(scratch(), numbered("reduce r", ": 2 = u", count), ",", "; ");
+    return script(format("scope s { %s; init { W[0] = 0 } }", axes));
+}
+
 static const char *unrolled_statements(long count) {
     enum { OTHER_STATEMENTS = 2 }; /* the loop, and the declaration of `laneid` */
     return script(format("for i in range(%ld) unroll { let y = i }", count - OTHER_STATEMENTS));
@@ -195,7 +211,10 @@ const struct limit_case LIMIT_CASES[] = {
     {"statement_depth", "views", view_depth, TOO_COMPLEX, "/script"},
     {"expression_depth", "a chain", chain_depth, TOO_COMPLEX, "/script"},
     {"expression_depth", "parentheses", bracket_depth, TOO_COMPLEX, "/script"},
-    {"unrolled_statements", NULL, unrolled_statements, TOO_COMPLEX, "/script"},
+    {"expression_depth", "reduce axes", reduce_axes, TOO_COMPLEX, "/script"},
+    {"kernels", NULL, kernels, TOO_COMPLEX, "/kernel/10000"},
+    {"unrolled_statements", "written", written_statements, TOO_COMPLEX, "/script"},
+    {"unrolled_statements", "a loop", unrolled_statements, TOO_COMPLEX, "/script"},
     {"unrolled_operations", NULL, unrolled_operations, TOO_COMPLEX, "/script"},
     {"name_length", NULL, name_length, TOO_COMPLEX, "/script"},
     {"rank", "kernel", rank, TOO_COMPLEX, "/script"},
