@@ -28,12 +28,18 @@ static void reach(const struct job *job, enum gpu_step step) {
     report(job, (struct gpu_report){.step = step}, false);
 }
 
+/* A failure after this is the kernel's own, whichever call reports it. */
+static void launch(struct job *job) {
+    kernel_launch(&job->kernel, job->memory.params);
+    job->launched = driver_ok();
+}
+
 /* A launch prints what earlier kernels have left in the driver's buffer, so without the gate the
  * first mark could be out before the kernel had the chance to overwrite it. */
-static void launch_between_marks(const struct job *job) {
+static void launch_between_marks(struct job *job) {
     context_close_gate(job->context);
     context_mark(job->context);
-    kernel_launch(&job->kernel, job->memory.params);
+    launch(job);
     context_mark(job->context);
     context_open_gate(job->context);
 }
@@ -43,8 +49,7 @@ static void launch_checked(struct job *job) {
     if (job->kernel.prints)
         launch_between_marks(job);
     else
-        kernel_launch(&job->kernel, job->memory.params);
-    job->launched = driver_ok();
+        launch(job);
     DRIVER(CtxSynchronize());
     reach(job, GPU_LAUNCHED);
     printed_take(job->arena, job->kernel.prints && job->launched, &job->outcome);
