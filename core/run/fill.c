@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/run/launch.h"
+#include "core/run/real.h"
 
 struct value element_read(enum dtype type, const void *contents, uint64_t index) {
     struct value value = {.type = type};
@@ -33,8 +34,10 @@ static void fill_floats(const struct launch_buffer *buffer, void *contents) {
             ((float *)contents)[i] = (float)real;
         else if (buffer->type == DTYPE_FLOAT64)
             ((double *)contents)[i] = real;
+        else if (buffer->type == DTYPE_FLOAT16)
+            ((uint16_t *)contents)[i] = (uint16_t)real_encode(REAL_HALF, real);
         else
-            ((uint16_t *)contents)[i] = (uint16_t)value_from_real(buffer->type, real).bits;
+            ((uint16_t *)contents)[i] = (uint16_t)real_encode(REAL_BRAIN, real);
     }
 }
 
@@ -47,6 +50,8 @@ static void fill_integers(const struct launch_buffer *buffer, void *contents) {
             number = counts ? number != 0 : number & 1;
         if (size == sizeof(uint32_t))
             ((uint32_t *)contents)[i] = (uint32_t)number;
+        else if (size == sizeof(uint8_t))
+            ((uint8_t *)contents)[i] = (uint8_t)number;
         else
             memcpy((char *)contents + i * size, &number, size);
     }

@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include "core/base/buf.h"
+#include "core/run/bytes.h"
 #include "core/run/launch.h"
+#include "core/run/real.h"
 
 /* How far apart two elements are, and whether the tolerances allow it. */
 struct difference {
@@ -11,31 +13,55 @@ struct difference {
     bool passes;
 };
 
-static struct difference differ(const struct expectation *expect, struct value got,
-                                struct value want) {
-    double distance;
-    double size;
-    if (dtype_is_float(want.type)) {
-        double a = value_real(got);
-        double b = value_real(want);
-        if (a == b || (isnan(a) && isnan(b)))
-            return (struct difference){0, true};
-        if (!isfinite(a) || !isfinite(b))
-            return (struct difference){INFINITY, false};
-        distance = fabs(a - b);
-        size = fabs(b);
-    } else {
-        bool is_signed = dtype_is_signed(want.type);
-        bool above = is_signed ? got.bits > want.bits : (uwide)got.bits > (uwide)want.bits;
-        uwide gap = (uwide)got.bits - (uwide)want.bits;
-        distance = (double)(above ? gap : -gap);
-        size = (double)(uwide)(is_signed ? wide_abs(want.bits) : want.bits);
-    }
+static struct value expected(const struct launch_buffer *buffer, uint64_t index) {
+    return element_read(buffer->type, buffer->expect.bytes, buffer->expect.is_uniform ? 0 : index);
+}
+
+static inline struct difference weigh(const struct expectation *expect, double distance,
+                                      double size) {
     return (struct difference){distance, distance <= expect->atol + expect->rtol * size};
 }
 
-static struct value expected(const struct launch_buffer *buffer, uint64_t index) {
-    return element_read(buffer->type, buffer->expect.bytes, buffer->expect.is_uniform ? 0 : index);
+static struct difference differ_as_integers(const struct launch_buffer *buffer,
+                                            const void *contents, uint64_t index) {
+    wide got = element_read(buffer->type, contents, index).bits;
+    wide want = expected(buffer, index).bits;
+    bool is_signed = dtype_is_signed(buffer->type);
+    bool above = is_signed ? got > want : (uwide)got > (uwide)want;
+    uwide gap = (uwide)got - (uwide)want;
+    return weigh(&buffer->expect, (double)(above ? gap : -gap),
+                 (double)(uwide)(is_signed ? wide_abs(want) : want));
+}
+
+static inline double real_at(enum dtype type, const void *contents, uint64_t index) {
+    const unsigned char *bytes = contents;
+    if (type == DTYPE_FLOAT32)
+        return single_of(bytes_read(bytes + index * sizeof(float), sizeof(float)));
+    if (type == DTYPE_FLOAT64)
+        return double_of(bytes_read(bytes + index * sizeof(double), sizeof(double)));
+    uint64_t bits = bytes_read(bytes + index * sizeof(uint16_t), sizeof(uint16_t));
+    return type == DTYPE_FLOAT16 ? real_widen(REAL_HALF, bits) : real_widen(REAL_BRAIN, bits);
+}
+
+static inline struct difference differ_as_reals(const struct launch_buffer *buffer,
+                                                const void *contents, uint64_t index) {
+    const struct expectation *expect = &buffer->expect;
+    double got = real_at(buffer->type, contents, index);
+    double want = real_at(buffer->type, expect->bytes, expect->is_uniform ? 0 : index);
+    if (got == want || (isnan(got) && isnan(want)))
+        return (struct difference){0, true};
+    if (!isfinite(got) || !isfinite(want))
+        return (struct difference){INFINITY, false};
+    return weigh(expect, fabs(got - want), fabs(want));
+}
+
+/* A buffer is uniform if it equals itself, moved by one element. */
+static bool has_expected_bytes(const struct launch_buffer *buffer, const char *contents) {
+    if (!buffer->expect.is_uniform)
+        return memcmp(contents, buffer->expect.bytes, buffer->bytes) == 0;
+    size_t size = dtype_bytes(buffer->type);
+    return memcmp(contents, buffer->expect.bytes, size) == 0 &&
+           memcmp(contents, contents + size, buffer->bytes - size) == 0;
 }
 
 static const char *element_text(struct arena *arena, struct value value) {
@@ -63,18 +89,17 @@ static const char *describe(struct arena *arena, const struct launch_buffer *buf
 
 static void judge_buffer(const struct launch_buffer *buffer, const void *contents,
                          struct diags *diags) {
-    const struct expectation *expect = &buffer->expect;
-    if (!expect->bytes ||
-        (!expect->is_uniform && memcmp(contents, expect->bytes, buffer->bytes) == 0))
+    if (!buffer->expect.bytes || !buffer->bytes || has_expected_bytes(buffer, contents))
         return;
+    bool is_float = dtype_is_float(buffer->type);
     uint64_t count = launch_elements(buffer);
     uint64_t misses = 0;
     uint64_t first = 0;
     uint64_t worst = 0;
     double worst_distance = -1;
     for (uint64_t i = 0; i < count; i++) {
-        struct difference difference =
-            differ(expect, element_read(buffer->type, contents, i), expected(buffer, i));
+        struct difference difference = is_float ? differ_as_reals(buffer, contents, i)
+                                                : differ_as_integers(buffer, contents, i);
         if (difference.passes)
             continue;
         first = misses++ ? first : i;

@@ -74,6 +74,13 @@ struct launch_param {
     uint32_t size;
 };
 
+/* One of a kernel's shared buffers, when they have all moved to dynamic shared memory. */
+struct shared_part {
+    const char *name;
+    uint64_t offset;
+    uint64_t bytes;
+};
+
 enum launch_arg_kind { ARG_SCALAR, ARG_BUFFER, ARG_STRUCT };
 
 struct launch_arg {
@@ -85,8 +92,9 @@ struct launch {
     const char *symbol;
     uint32_t grid[3];
     uint32_t block[3];
-    uint32_t cluster[3];   /* all 0 if there is none */
-    uint32_t shared_bytes; /* dynamic */
+    uint32_t cluster[3];                  /* all 0 if there is none */
+    uint32_t shared_bytes;                /* dynamic */
+    VEC(struct shared_part) shared_parts; /* only the simulator is told */
     VEC(struct launch_param) params;
     const unsigned char *param_bytes;
     uint32_t param_size;

@@ -106,6 +106,15 @@ static void check_shared(const struct shaper *shaper, enum target target) {
                    info->name);
 }
 
+static void list_shared_parts(const struct shaper *shaper) {
+    if (!shaper->entry->dynamic_shared_bytes)
+        return;
+    VEC_EACH (each, &shaper->entry->kernel->shared)
+        VEC_PUSH(shaper->diags->arena, &shaper->launch->shared_parts,
+                 (struct shared_part){(*each)->name, (*each)->offset,
+                                      (uint64_t)symbol_most_bytes(*each)});
+}
+
 void launch_set_shape(struct launch *launch, const struct entry *entry,
                       const struct launch_shape *given, enum target target, const struct path *run,
                       struct diags *diags) {
@@ -124,4 +133,5 @@ void launch_set_shape(struct launch *launch, const struct entry *entry,
     launch->shared_bytes =
         entry->dynamic_shared_bytes ? (uint32_t)entry->dynamic_shared_bytes : given->shared_bytes;
     check_shared(&shaper, target);
+    list_shared_parts(&shaper);
 }

@@ -23,31 +23,64 @@ static void release(struct machine *machine) {
     clock_release(machine, machine->warp, machine->cluster->flags);
 }
 
-static inline void load_row(uint64_t *out, lanes mask, unsigned char *const bytes[static LANES],
-                            unsigned offset, unsigned size, uint64_t sign) {
-    LANE_EACH (lane, mask)
-        out[lane] = (bytes_read(bytes[lane] + offset, size) ^ sign) - sign;
+/* Only generic and shared addresses can be those of a race. */
+static bool may_be_shared(const struct form *form) {
+    return form->space == ISA_SPACE_GENERIC || generic_base(form->space) == GENERIC_SHARED;
 }
 
-static void run_load(struct machine *machine, const struct operation *op, lanes mask) {
+/* Calls `move` with `size` as a constant. */
+#define WITH_SIZE(size, move, ...)        \
+    ((size) == 4   ? move(4, __VA_ARGS__) \
+     : (size) == 8 ? move(8, __VA_ARGS__) \
+     : (size) == 2 ? move(2, __VA_ARGS__) \
+                   : move(1, __VA_ARGS__))
+
+static inline void load_row(unsigned size, uint64_t *out, lanes mask,
+                            unsigned char *const bytes[static LANES], unsigned offset,
+                            uint64_t sign) {
+    LANE_DO(lane, mask, out[lane] = (bytes_read(bytes[lane] + offset, size) ^ sign) - sign);
+}
+
+/* In order, so that of two lanes with one address the later wins. */
+static inline void store_row(unsigned size, const uint64_t *in, lanes mask,
+                             unsigned char *const bytes[static LANES], unsigned offset) {
+    LANE_EACH (lane, mask)
+        bytes_write(bytes[lane] + offset, in[lane], size);
+}
+
+/* A kernel's parameter, or a constant: the same bytes for every lane. */
+static void load_uniform(struct machine *machine, const struct operation *op, lanes mask) {
+    struct demand demand = demand_of(op->form, INTENT_READ);
+    const unsigned char *bytes = memory_at(machine, op, FIRST_LANE(mask),
+                                           memory_address(machine, op, op->first_count, 0), demand);
+    unsigned size = slot_bytes(op->form);
+    uint64_t sign = op->form->type.sign;
+    for (unsigned i = 0; i * size < demand.size; i++) {
+        uint64_t *out = op_row(machine, op, i);
+        uint64_t value = (bytes_read(bytes + i * size, size) ^ sign) - sign;
+        LANE_DO(lane, mask, out[lane] = value);
+    }
+}
+
+static VECTORISED void run_load(struct machine *machine, const struct operation *op, lanes mask) {
     const struct form *form = op->form;
+    if (op->slots[op->first_count].bank == BANK_CONSTANT &&
+        (form->space == ISA_SPACE_PARAM || form->space == ISA_SPACE_CONST)) {
+        load_uniform(machine, op, mask);
+        return;
+    }
     struct demand demand = demand_of(form, INTENT_READ);
     unsigned char *bytes[LANES];
     memory_reach(machine, op, mask, op->first_count, demand, bytes);
-    if (form_is_ordered(form)) {
+    if (form_is_ordered(form))
         acquire(machine);
+    if (form_is_ordered(form) || HAS(form, cv))
         machine->polled |= POLL_MEMORY;
-    }
-    if (form->space != ISA_SPACE_GLOBAL && form->space != ISA_SPACE_PARAM && !op->is_speculative)
-        race_read_lanes(machine, op, mask, bytes, demand.size);
+    if (may_be_shared(form) && !op->is_speculative)
+        race_read_lanes(machine, op, mask, bytes, demand.size, 0);
     unsigned size = slot_bytes(form);
-    for (unsigned i = 0; i * size < demand.size; i++) {
-        if (size == sizeof(uint32_t))
-            load_row(op_row(machine, op, i), mask, bytes, i * size, sizeof(uint32_t),
-                     form->type.sign);
-        else
-            load_row(op_row(machine, op, i), mask, bytes, i * size, size, form->type.sign);
-    }
+    for (unsigned i = 0; i * size < demand.size; i++)
+        WITH_SIZE(size, load_row, op_row(machine, op, i), mask, bytes, i * size, form->type.sign);
 }
 
 /* Lays each lane's part of the slots from `first` on end to end. */
@@ -61,19 +94,21 @@ static void gather(const struct machine *machine, const struct operation *op, si
     }
 }
 
-static void run_store(struct machine *machine, const struct operation *op, lanes mask) {
+static VECTORISED void run_store(struct machine *machine, const struct operation *op, lanes mask) {
     struct demand demand = demand_of(op->form, INTENT_WRITE);
     unsigned char *bytes[LANES];
-    struct lane_value values[LANES];
     memory_reach(machine, op, mask, 0, demand, bytes);
+    if (!op->is_strong && !may_be_shared(op->form)) {
+        unsigned size = slot_bytes(op->form);
+        for (unsigned i = 0; i * size < demand.size; i++)
+            WITH_SIZE(size, store_row, op_row(machine, op, 1 + i), mask, bytes, i * size);
+        return;
+    }
+    struct lane_value values[LANES];
     gather(machine, op, 1, demand.size, values);
     LANE_EACH (lane, op->is_strong ? mask : 0)
-        machine->signals += memcmp(bytes[lane], values[lane].bytes, demand.size) != 0;
-    if (op->form->space == ISA_SPACE_GLOBAL)
-        LANE_EACH (lane, mask)
-            bytes_copy(bytes[lane], values[lane].bytes, demand.size);
-    else
-        race_write_lanes(machine, op, mask, bytes, values, demand.size);
+        machine->signals += !bytes_equal(bytes[lane], values[lane].bytes, demand.size);
+    race_write_lanes(machine, op, mask, bytes, values, demand.size);
     if (op->is_strong)
         release(machine);
 }
@@ -84,7 +119,7 @@ static uint64_t reduce_reals(const struct form *form, uint64_t old, uint64_t ope
     double x = real_decode(format, flushes ? real_flush(format, old) : old);
     double y = real_decode(format, flushes ? real_flush(format, operand) : operand);
     double real = HAS(form, add) ? x + y : form_extreme(form, x, y, HAS(form, max));
-    uint64_t bits = real_encode(format, real, ROUND_NEAREST, false);
+    uint64_t bits = real_encode(format, real);
     return flushes ? real_flush(format, bits) : bits;
 }
 
@@ -111,7 +146,7 @@ void form_reduce_bytes(const struct form *form, const unsigned char *old, unsign
     for (size_t at = 0; at < size; at += width) {
         uint64_t result = form_reduce(form, bytes_read(old + at, width),
                                       bytes_read(operand + at, width), is_global);
-        memcpy(operand + at, &result, width);
+        bytes_write(operand + at, result, width);
     }
 }
 
@@ -119,12 +154,13 @@ void form_reduce_bytes(const struct form *form, const unsigned char *old, unsign
 static void work_out(const struct form *form, const unsigned char *old, struct lane_value *value,
                      const struct lane_value *replacement, size_t size, bool is_global) {
     if (HAS(form, cas))
-        memcpy(value->bytes, memcmp(old, value->bytes, size) == 0 ? replacement->bytes : old, size);
+        bytes_copy(value->bytes, bytes_equal(old, value->bytes, size) ? replacement->bytes : old,
+                   size);
     else if (!HAS(form, exch))
         form_reduce_bytes(form, old, value->bytes, size, is_global);
 }
 
-static void run_atomic(struct machine *machine, const struct operation *op, lanes mask) {
+static VECTORISED void run_atomic(struct machine *machine, const struct operation *op, lanes mask) {
     const struct form *form = op->form;
     unsigned results = *form->family->name == 'a' ? op->first_count : 0;
     struct demand demand = demand_of(form, INTENT_UPDATE);
@@ -144,7 +180,7 @@ static void run_atomic(struct machine *machine, const struct operation *op, lane
                  !race_is_shared(machine->cluster, bytes[lane]));
         for (unsigned i = 0; i < results; i++)
             op_row(machine, op, i)[lane] = bytes_read(bytes[lane] + i * width, width);
-        changers |= (lanes)(memcmp(bytes[lane], values[lane].bytes, demand.size) != 0) << lane;
+        changers |= (lanes)!bytes_equal(bytes[lane], values[lane].bytes, demand.size) << lane;
         race_write(machine, op, lane, bytes[lane], values[lane].bytes, demand.size, 0);
     }
     machine->signals += changers != 0;
@@ -176,14 +212,15 @@ static uint64_t rank_of(const struct machine *machine, const struct form *form, 
     return tag ? tag - 1 : machine->warp->block->rank;
 }
 
-static inline uint64_t convert_address(const struct form *form, uint64_t address) {
+/* An address of a window has 32 bits. */
+static inline uint64_t to_generic(const struct form *form, uint64_t address) {
     uint64_t base = generic_base(form->space);
-    if (HAS(form, to))
-        return address - base;
-    return base ? base + (uint32_t)address : address;
+    return base + (address & (base ? UINT32_MAX : UINT64_MAX));
 }
 
-LANEWISE(cvta, convert_address(form, a))
+LANEWISE(to_generic, to_generic(form, a))
+LANEWISE(to_generic_object, memory_widen(a))
+LANEWISE(from_generic, a - generic_base(form->space))
 LANEWISE(isspacep, is_in_space(machine, form->space, a))
 LANEWISE(mapa, map_to_rank(machine, form, a, (uint32_t)b))
 LANEWISE(getctarank, rank_of(machine, form, a))
@@ -207,7 +244,9 @@ const struct family sim_access_families[] = {
     {"st", ACCESS, .run = run_store},
     {"atom", UPDATE, run_atomic, TRAIT_ATOMIC},
     {"red", UPDATE, run_atomic, TRAIT_ATOMIC},
-    {"cvta", SPACES "to u64", .run = run_cvta},
+    {"cvta", "const param param::entry u64", .run = run_to_generic_object},
+    {"cvta", SPACES "u64", .run = run_to_generic},
+    {"cvta.to", SPACES "u64", .run = run_from_generic},
     {"isspacep", SPACES, .run = run_isspacep},
     {"mapa", "shared::cluster u32 u64 s32 s64", .run = run_mapa},
     {"getctarank", "shared::cluster u32 u64 s32 s64", .run = run_getctarank},

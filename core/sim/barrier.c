@@ -51,6 +51,14 @@ static void count_if_whole(struct machine *machine, unsigned id) {
     open_if_full(machine, warp->block, id);
 }
 
+void barrier_wait(struct machine *machine, const struct operation *op, lanes mask, unsigned id,
+                  uint32_t threads) {
+    machine->warp->block->barriers[id].threads = threads;
+    strand_park(machine, op, mask);
+    machine->warp->at_barrier[id] |= mask;
+    count_if_whole(machine, id);
+}
+
 /* Its operands are [result,] barrier [, threads] [, vote]. */
 static void run_barrier(struct machine *machine, const struct operation *op, lanes mask) {
     bool reduces = HAS(op->form, red);
@@ -59,18 +67,15 @@ static void run_barrier(struct machine *machine, const struct operation *op, lan
     uint32_t threads =
         op->slot_count == (reduces ? 4 : 2) ? (uint32_t)op_row(machine, op, reduces + 1)[first] : 0;
     struct fault fault = {DIAG_FAULT, op, .lane = first};
-    if (id >= BARRIERS)
-        fault_raise(machine, fault, "names barrier %u, but there are only %d", id, BARRIERS);
+    if (id >= NAMED_BARRIERS)
+        fault_raise(machine, fault, "names barrier %u, but there are only %d", id, NAMED_BARRIERS);
     if (threads % LANES)
         fault_raise(machine, fault, "gives a barrier %u threads, which is no multiple of %d",
                     threads, LANES);
     struct barrier *barrier = &machine->warp->block->barriers[id];
-    barrier->threads = threads;
     LANE_EACH (lane, reduces ? mask : 0)
         barrier->votes[op_row(machine, op, op->slot_count - 1)[lane] & 1]++;
-    strand_park(machine, op, mask);
-    machine->warp->at_barrier[id] |= mask;
-    count_if_whole(machine, id);
+    barrier_wait(machine, op, mask, id, threads);
 }
 
 /* Those that are parked for a cluster's barrier are at none of the others. */
@@ -134,9 +139,11 @@ static const char *wait_text(const struct machine *machine, const struct warp *w
                             warp->next[lane]->instruction->opcode->text, warp->members[lane]);
     for (unsigned id = 0; id < BARRIERS; id++) {
         uint32_t threads = warp->block->barriers[id].threads;
-        if (warp->at_barrier[id] & LANE_BIT(lane))
-            return threads
-                       ? arena_printf(machine->arena, "at barrier %u for %u threads", id, threads)
+        if (!(warp->at_barrier[id] & LANE_BIT(lane)))
+            continue;
+        if (id >= NAMED_BARRIERS)
+            return "for the four warps of its warpgroup";
+        return threads ? arena_printf(machine->arena, "at barrier %u for %u threads", id, threads)
                        : arena_printf(machine->arena, "at barrier %u for its whole block", id);
     }
     return "at the cluster's barrier";

@@ -10,28 +10,30 @@ static unsigned width_of(uint64_t bits) {
     return bits ? 64 - (unsigned)__builtin_clzll(bits) : 0;
 }
 
-static inline uint64_t shift_right(const struct type *type, uint64_t a, uint32_t count) {
-    a = type_extend(type, a);
-    if (type->sign)
-        return (uint64_t)((int64_t)a >> (count < 63 ? count : 63));
-    return count < 64 ? a >> count : 0;
+/* A negative number is shifted as its complement, which brings ones in. */
+static inline uint64_t shift_right(const struct type *type, uint64_t a, uint64_t count) {
+    uint64_t fill = ones_if((a & type->sign) != 0);
+    return ((((a ^ fill) & type->mask) >> (count & 63)) & ones_if(count >> 6 == 0)) ^ fill;
 }
 
-static uint32_t clamp_or_wrap(const struct form *form, uint64_t count) {
-    return HAS(form, clamp) && (uint32_t)count >= 32 ? 32 : count & 31;
+static inline uint64_t clamp_or_wrap(const struct form *form, uint64_t count) {
+    uint64_t excess = count & (HAS(form, clamp) ? 0xffffffe0 : 0);
+    return excess ? 32 : count & 31;
 }
 
+/* To shift left by a count is to shift right by 32 less that. */
 static uint64_t funnel_shift(const struct form *form, uint64_t a, uint64_t b, uint64_t c) {
     uint64_t both = b << 32 | (uint32_t)a;
-    uint32_t count = clamp_or_wrap(form, c);
-    return HAS(form, l) ? both << count >> 32 : both >> count;
+    uint64_t count = clamp_or_wrap(form, c);
+    uint64_t leftward = ones_if(HAS(form, l));
+    return both >> ((count ^ leftward) + (leftward & 33));
 }
 
 static uint64_t look_up(uint64_t a, uint64_t b, uint64_t c, uint64_t table) {
     uint64_t result = 0;
+#pragma GCC unroll 8
     for (unsigned i = 0; i < 8; i++)
-        if (table >> i & 1)
-            result |= (i & 4 ? a : ~a) & (i & 2 ? b : ~b) & (i & 1 ? c : ~c);
+        result |= (i & 4 ? a : ~a) & (i & 2 ? b : ~b) & (i & 1 ? c : ~c) & ones_if(table >> i & 1);
     return result;
 }
 
@@ -74,41 +76,38 @@ static uint64_t insert_field(uint64_t field, uint64_t into, uint8_t position, ui
     return (into & ~mask) | (field << position & mask);
 }
 
-/* Which of the eight bytes goes to byte `i`; 8 more for its sign. */
-static unsigned byte_selector(const struct form *form, uint64_t control, unsigned i) {
-    unsigned mode = control & 3;
-    if (HAS(form, f4e))
-        return mode + i;
-    if (HAS(form, b4e))
-        return (mode - i) & 7;
-    if (HAS(form, rc8))
-        return mode;
-    if (HAS(form, ecl))
-        return i > mode ? i : mode;
-    if (HAS(form, ecr))
-        return i < mode ? i : mode;
-    return HAS(form, rc16) ? (mode & 1) * 2 + (i & 1) : (unsigned)(control >> 4 * i) & 15;
+/* A mode is a table of four controls. */
+static uint64_t control_of_mode(const struct form *form, uint64_t c) {
+    uint64_t table = HAS(form, f4e)   ? 0x6543543243213210
+                     : HAS(form, b4e) ? 0x0123701267015670
+                     : HAS(form, rc8) ? 0x3333222211110000
+                     : HAS(form, ecl) ? 0x3333322232113210
+                     : HAS(form, ecr) ? 0x3210221011100000
+                                      : 0x3232101032321010;
+    return table >> 16 * (c & 3);
 }
 
-static uint64_t permute(const struct form *form, uint64_t both, uint64_t control) {
+/* Each 4 bits of the control pick one of the eight bytes; 8 more, its sign. */
+static uint64_t permute(uint64_t a, uint64_t b, uint64_t control) {
+    uint64_t both = b << 32 | (a & UINT32_MAX);
     uint64_t result = 0;
-    for (unsigned i = 0; i < 4; i++) {
-        unsigned selector = byte_selector(form, control, i);
-        uint64_t byte = both >> 8 * (selector & 7) & 0xff;
-        result |= (selector & 8 ? (byte >> 7) * 0xff : byte) << 8 * i;
+#pragma GCC unroll 4
+    for (unsigned i = 0; i < 4; i++, control >>= 4) {
+        uint64_t byte = both >> 8 * (control & 7);
+        uint64_t sign = ones_if(byte >> 7 & 1);
+        result |= ((byte ^ ((byte ^ sign) & ones_if(control >> 3 & 1))) & 0xff) << 8 * i;
     }
     return result;
 }
 
-LANEWISE(copy, a)
 LANEWISE(and, (a & b))
 LANEWISE(or, a | b)
 LANEWISE(xor, a ^ b)
 LANEWISE(not, a ^ form->type.mask)
 LANEWISE(cnot, !(a & form->type.mask))
 LANEWISE(lop3, look_up(a, b, c, d))
-LANEWISE(shl, (uint32_t)b < 64 ? a << (uint32_t)b : 0)
-LANEWISE(shr, shift_right(&form->type, a, (uint32_t)b))
+LANEWISE(shl, a << (b & 63) & ones_if((b & 0xffffffc0) == 0))
+LANEWISE(shr, shift_right(&form->type, a, b &UINT32_MAX))
 LANEWISE(shf, funnel_shift(form, a, b, c))
 LANEWISE(popc, (uint64_t)__builtin_popcountll(a & form->type.mask))
 LANEWISE(clz, form->type.bits - width_of(a & form->type.mask))
@@ -119,25 +118,30 @@ LANEWISE(bfe, extend_field(&form->type, shift_right(&form->type, a, (uint8_t)b),
 LANEWISE(bfi, insert_field(a, b, (uint8_t)c, (uint8_t)d))
 LANEWISE(szext, extend_field(&form->type, a, clamp_or_wrap(form, b)))
 LANEWISE(bmsk, low_ones(clamp_or_wrap(form, b)) << clamp_or_wrap(form, a))
-LANEWISE(prmt, permute(form, b << 32 | (uint32_t)a, c))
+LANEWISE(prmt, permute(a, b, c))
+LANEWISE(prmt_mode, permute(a, b, control_of_mode(form, c)))
 
 /* Packs, unpacks, or moves a vector: either side is the same bits in pieces of one size. */
-static void run_move(struct machine *machine, const struct operation *op, lanes mask) {
+static VECTORISED void run_move(struct machine *machine, const struct operation *op, lanes mask) {
     if (op->slot_count == 2) {
-        run_copy(machine, op, mask);
+        row_put(op_row(machine, op, 0), op_row(machine, op, 1), mask);
         return;
     }
-    unsigned total = op->form->count * op->form->type.bits / 8;
+    unsigned total = op->form->count * op->form->type.bits;
     unsigned outs = op->first_count;
     unsigned ins = op->slot_count - outs;
-    unsigned in_size = total / ins;
-    unsigned out_size = total / outs;
-    LANE_EACH (lane, mask) {
-        unsigned char bytes[sizeof(uint64_t[3])];
-        for (unsigned i = 0; i < ins; i++)
-            memcpy(bytes + i * in_size, &op_row(machine, op, outs + i)[lane], sizeof(uint64_t));
-        for (unsigned i = 0; i < outs; i++)
-            op_row(machine, op, i)[lane] = bytes_read(bytes + i * out_size, out_size);
+    uint64_t piece = low_ones(total / ins);
+    row words[2] = {0};
+    for (unsigned i = 0, at = 0; i < ins; i++, at += total / ins) {
+        const uint64_t *in = op_row(machine, op, outs + i);
+        LANE_ALL (lane)
+            words[at / 64 % 2][lane] |= (in[lane] & piece) << at % 64;
+    }
+    for (unsigned i = 0, at = 0; i < outs; i++, at += total / outs) {
+        row values;
+        LANE_ALL (lane)
+            values[lane] = words[at / 64 % 2][lane] >> at % 64;
+        row_put(op_row(machine, op, i), values, mask);
     }
 }
 
@@ -163,6 +167,7 @@ const struct family sim_bits_families[] = {
     {"bfi", BITS, .run = run_bfi},
     {"szext", "clamp wrap u32 s32", .run = run_szext},
     {"bmsk", "clamp wrap b32", .run = run_bmsk},
-    {"prmt", "b32 f4e b4e rc8 ecl ecr rc16", .run = run_prmt},
+    {"prmt", "b32", .run = run_prmt},
+    {"prmt", "b32 f4e b4e rc8 ecl ecr rc16", .run = run_prmt_mode},
     {0},
 };

@@ -1,8 +1,11 @@
 /* What comes before what: the clocks that race.c reads. */
 #include "core/sim/machine.h"
 
+/* A clock has a multiple of this many entries, which are joined as one vector. */
+enum { CLOCK_STEP = 4 };
+
 static size_t agent_count(const struct machine *machine) {
-    return machine->cluster_warps + COPY_AGENTS;
+    return (machine->cluster_warps + COPY_AGENTS + CLOCK_STEP - 1) / CLOCK_STEP * CLOCK_STEP;
 }
 
 epoch *clock_new(const struct machine *machine) {
@@ -10,11 +13,14 @@ epoch *clock_new(const struct machine *machine) {
 }
 
 static void join(epoch *into, const epoch *from, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        into[i] = into[i] < from[i] ? from[i] : into[i];
+    for (; count; count -= CLOCK_STEP, into += CLOCK_STEP, from += CLOCK_STEP) {
+        INDEPENDENT
+        for (size_t i = 0; i < CLOCK_STEP; i++)
+            into[i] = into[i] < from[i] ? from[i] : into[i];
+    }
 }
 
-void clock_join(const struct machine *machine, epoch *into, const epoch *from) {
+VECTORISED void clock_join(const struct machine *machine, epoch *into, const epoch *from) {
     join(into, from, agent_count(machine));
 }
 
@@ -25,7 +31,7 @@ void clock_release(const struct machine *machine, struct warp *warp, epoch *into
     into[knowledge->now % EPOCH_TICK] = knowledge->now;
 }
 
-void clock_meet(struct machine *machine, lanes group) {
+VECTORISED void clock_meet(struct machine *machine, lanes group) {
     struct knowledge *knowledge = &machine->warp->knowledge;
     knowledge->now += EPOCH_TICK;
     if (group == machine->warp->live) {

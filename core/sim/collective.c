@@ -28,8 +28,7 @@ static void give(const struct exchange *exchange, size_t slot, const row values)
     struct machine *machine = exchange->machine;
     struct warp *warp = machine->warp;
     uint64_t *own = op_row(machine, exchange->op, slot);
-    LANE_EACH (lane, exchange->members & ~exchange->waiting)
-        own[lane] = values[lane];
+    LANE_DO(lane, exchange->members & ~exchange->waiting, own[lane] = values[lane]);
     LANE_EACH (lane, exchange->waiting)
         *lane_cell(machine, warp, warp->frames[lane], &warp->next[lane]->slots[slot], lane) =
             values[lane];
@@ -66,18 +65,10 @@ static void shuffle(const struct exchange *exchange) {
     give(exchange, 1, in_range);
 }
 
-/* The members whose value, under `mask`, is `wanted`. */
-static lanes matching(lanes members, const uint64_t *values, uint64_t mask, uint64_t wanted) {
-    lanes found = 0;
-    LANE_EACH (lane, members)
-        found |= (lanes)(((values[lane] ^ wanted) & mask) == 0) << lane;
-    return found;
-}
-
 static void vote(const struct exchange *exchange) {
     const struct form *form = exchange->op->form;
     row spare;
-    lanes ayes = matching(exchange->members, take(exchange, 1, spare), 1, 1);
+    lanes ayes = exchange->members & row_matches(take(exchange, 1, spare), 1, 1);
     bool all = ayes == exchange->members;
     give_all(exchange, 0,
              HAS(form, ballot) ? ayes
@@ -92,14 +83,14 @@ static void match(const struct exchange *exchange) {
     row spare;
     const uint64_t *values = take(exchange, 2, spare);
     if (HAS(exchange->op->form, all)) {
-        bool all = matching(members, values, mask, values[FIRST_LANE(members)]) == members;
+        bool all = !(members & ~row_matches(values, mask, values[FIRST_LANE(members)]));
         give_all(exchange, 0, all ? members : 0);
         give_all(exchange, 1, all);
         return;
     }
     row peers;
     for (lanes left = members; left;) {
-        lanes alike = matching(left, values, mask, values[FIRST_LANE(left)]);
+        lanes alike = left & row_matches(values, mask, values[FIRST_LANE(left)]);
         LANE_EACH (lane, alike)
             peers[lane] = alike;
         left &= ~alike;
@@ -150,9 +141,7 @@ static void gather(struct machine *machine, const struct operation *op, lanes ma
     const uint64_t *masks = op_row(machine, op, op->slot_count - 1);
     while (mask) {
         lanes named = (lanes)masks[FIRST_LANE(mask)];
-        lanes here = op->slots[op->slot_count - 1].bank == BANK_CONSTANT
-                         ? mask
-                         : matching(mask, masks, ALL_LANES, named);
+        lanes here = mask & row_matches(masks, ALL_LANES, named);
         mask &= ~here;
         if (here & ~named)
             fault_raise(machine, (struct fault){DIAG_FAULT, op, .lane = FIRST_LANE(here & ~named)},
@@ -189,9 +178,10 @@ bool warp_converge(struct machine *machine, const struct operation *op, lanes ma
     return false;
 }
 
-#define COLLECTIVE(name)                                                                      \
-    static void run_##name(struct machine *machine, const struct operation *op, lanes mask) { \
-        gather(machine, op, mask, name);                                                      \
+#define COLLECTIVE(name)                                                                   \
+    static VECTORISED void run_##name(struct machine *machine, const struct operation *op, \
+                                      lanes mask) {                                        \
+        gather(machine, op, mask, name);                                                   \
     }
 
 COLLECTIVE(shuffle)

@@ -1,69 +1,90 @@
 /* Comparison and selection, at every precision. */
 #include "core/sim/machine.h"
+#include "core/sim/reals.h"
 
-static inline bool compare(const struct form *form, uint64_t a, uint64_t b) {
-    const struct type *type = &form->source;
-    if (!type->real.exponent) {
-        a = type_key(type, a);
-        b = type_key(type, b);
-        return form->relation >> ((a >= b) + (a > b)) & 1;
-    }
-    double x = real_decode(type->real, HAS(form, ftz) ? real_flush(type->real, a) : a);
-    double y = real_decode(type->real, HAS(form, ftz) ? real_flush(type->real, b) : b);
-    return form->relation & (isunordered(x, y) ? IS_UNORDERED : 1U << ((x >= y) + (x > y)));
-}
-
-static inline bool combine(const struct form *form, bool result, uint64_t other) {
-    if (HAS(form, and))
-        return result && other;
-    return HAS(form, or) ? result || other : result != (other != 0);
-}
-
-/* The second predicate is the opposite, or else the comparison of the upper halves. With no boolean
- * operation there is no `c`, and so the combination is an xor with 0. */
-static void run_setp(struct machine *machine, const struct operation *op, lanes mask) {
-    const struct form form = *op->form;
-    uint64_t *p = op_row(machine, op, 0);
-    uint64_t *q = op_row(machine, op, 1);
-    const uint64_t *a = op_row(machine, op, 2);
-    const uint64_t *b = op_row(machine, op, 3);
-    const uint64_t *c = op_row(machine, op, 4);
-    if (op->slot_count == 4 && op->slots[1].bank == BANK_WARP) {
-        LANE_EACH (lane, mask)
-            p[lane] = compare(&form, a[lane], b[lane]);
+/* 1 in each lane whose elements at bit `at` are in one of the orders of `relation`, or else 0. */
+static void compare(const struct form *form, unsigned relation, const uint64_t *a,
+                    const uint64_t *b, unsigned at, row truths) {
+    const struct type type = form->source;
+    uint64_t less = (relation & IS_LESS) != 0;
+    uint64_t equal = (relation & IS_EQUAL) != 0;
+    uint64_t greater = (relation & IS_GREATER) != 0;
+    if (!type.real.exponent) {
+        LANE_ALL (lane) {
+            int64_t x = (int64_t)(type_key(&type, a[lane]) + (uint64_t)INT64_MIN);
+            int64_t y = (int64_t)(type_key(&type, b[lane]) + (uint64_t)INT64_MIN);
+            truths[lane] = x < y ? less : x > y ? greater : equal;
+        }
         return;
     }
-    LANE_EACH (lane, mask) {
-        uint64_t other = c[lane];
-        bool first = compare(&form, a[lane], b[lane]);
-        bool second =
-            form.source.count == 1 ? !first : compare(&form, a[lane] >> 16, b[lane] >> 16);
-        p[lane] = combine(&form, first, other);
-        q[lane] = combine(&form, second, other);
+    uint64_t unordered = (relation & IS_UNORDERED) != 0;
+    double x[LANES];
+    double y[LANES];
+    reals_take(type.real, HAS(form, ftz), a, at, x);
+    reals_take(type.real, HAS(form, ftz), b, at, y);
+    LANE_ALL (lane) {
+        uint64_t truth = x[lane] < y[lane] ? less : unordered;
+        truth = x[lane] > y[lane] ? greater : truth;
+        truths[lane] = x[lane] == y[lane] ? equal : truth;
     }
+}
+
+/* The comparison of the operands from `slot` on, and its boolean operation with the next one. */
+static void judge(const struct machine *machine, const struct operation *op, size_t slot,
+                  unsigned relation, unsigned at, row truths) {
+    const struct form *form = op->form;
+    compare(form, relation, op_row(machine, op, slot), op_row(machine, op, slot + 1), at, truths);
+    const uint64_t *c = op_row(machine, op, slot + 2);
+    if (HAS(form, and))
+        LANE_ALL (lane)
+            truths[lane] &= c[lane];
+    else if (HAS(form, or))
+        LANE_ALL (lane)
+            truths[lane] |= c[lane];
+    else if (HAS(form, xor))
+        LANE_ALL (lane)
+            truths[lane] ^= c[lane];
+}
+
+/* The second predicate is the opposite, or else the comparison of the upper halves. */
+static VECTORISED void run_setp(struct machine *machine, const struct operation *op, lanes mask) {
+    const struct form *form = op->form;
+    bool is_packed = form->source.count == 2;
+    row first;
+    judge(machine, op, 2, form->relation, 0, first);
+    if (op->slots[1].bank != BANK_WARP) {
+        row second;
+        judge(machine, op, 2, is_packed ? form->relation : ~form->relation, is_packed ? 16 : 0,
+              second);
+        row_put(op_row(machine, op, 1), second, mask);
+    }
+    row_put(op_row(machine, op, 0), first, mask);
 }
 
 /* True is 1.0 in a float, and all ones in an integer. */
-static uint64_t set_elements(const struct form *form, uint64_t a, uint64_t b, uint64_t c) {
-    uint64_t truth = form->type.real.exponent
-                         ? real_encode(form->type.real, 1, ROUND_NEAREST, false)
+static void run_set(struct machine *machine, const struct operation *op, lanes mask) {
+    const struct form *form = op->form;
+    uint64_t truth = form->type.real.exponent  ? real_encode(form->type.real, 1)
                      : form->source.count == 2 ? UINT16_MAX
                                                : UINT32_MAX;
-    uint64_t packed = 0;
-    for (unsigned i = 0, at = 0; i < form->source.count; i++, at += 16)
-        packed |= combine(form, compare(form, a >> at, b >> at), c) ? truth << at : 0;
-    return packed;
+    row packed = {0};
+    for (unsigned at = 0; at < 16 * form->source.count; at += 16) {
+        row truths;
+        judge(machine, op, 1, form->relation, at, truths);
+        LANE_ALL (lane)
+            packed[lane] |= truth << at & ones_if(truths[lane]);
+    }
+    row_put(op_row(machine, op, 0), packed, mask);
 }
 
-static bool is_not_negative(const struct form *form, uint64_t c) {
-    struct form test = *form;
-    test.relation = IS_EQUAL | IS_GREATER;
-    return compare(&test, c, 0);
+static void run_slct(struct machine *machine, const struct operation *op, lanes mask) {
+    row truths;
+    compare(op->form, IS_EQUAL | IS_GREATER, op_row(machine, op, 3), (row){0}, 0, truths);
+    LANE_EACH (lane, mask)
+        op_row(machine, op, 0)[lane] = op_row(machine, op, truths[lane] ? 1 : 2)[lane];
 }
 
-LANEWISE(set, set_elements(form, a, b, c))
-LANEWISE(selp, c ? a : b)
-LANEWISE(slct, is_not_negative(form, c) ? a : b)
+LANEWISE(selp, b ^ ((a ^ b) & ones_if(c & 1)))
 
 #define SCALARS "b16 b32 b64 u16 u32 u64 s16 s32 s64 f32 f64"
 #define COMPARISONS                                                                     \

@@ -5,59 +5,34 @@
 
 enum { BULK_ALIGN = 16, TILE_ALIGN = 128, MOST_COPY_BYTES = 16 };
 
-static void note_flight(struct machine *machine, enum series series, unsigned lane,
-                        const unsigned char *bytes, uint32_t size) {
-    struct copies *copies = &machine->warp->copies[series];
-    VEC_PUSH(machine->arena, &copies->flights,
-             (struct flight){bytes, size, lane, copies->groups[lane]});
+static unsigned char *bytes_at(struct machine *machine, const struct operation *op, unsigned lane,
+                               size_t slot, struct demand demand) {
+    return memory_at(machine, op, lane, memory_address(machine, op, slot, lane), demand);
 }
 
-/* Lands what the lanes in `mask` began, but for their latest `spared` groups and the open one;
- * with -1, those too. */
-static void land(struct cluster *cluster, struct copies *copies, lanes mask, int64_t spared,
-                 epoch stamp) {
-    size_t kept = 0;
-    VEC_EACH (flight, &copies->flights) {
-        if (mask & LANE_BIT(flight->lane) &&
-            (int64_t)(copies->groups[flight->lane] - flight->group) > spared)
-            race_land(cluster, flight->lane, flight->bytes, flight->size, stamp);
-        else
-            copies->flights.items[kept++] = *flight;
-    }
-    copies->flights.count = kept;
-}
-
-void copies_abandon(struct cluster *cluster, struct warp *warp) {
-    for (enum series series = 0; series < SERIES_COUNT; series++)
-        land(cluster, &warp->copies[series], ALL_LANES, -1, warp->knowledge.now);
-}
-
-static struct copies *copies_of(struct machine *machine, const struct operation *op) {
-    return &machine->warp->copies[HAS(op->form, bulk) ? SERIES_BULK : SERIES_PLAIN];
+static enum series series_of(const struct operation *op) {
+    return HAS(op->form, bulk) ? SERIES_BULK : SERIES_PLAIN;
 }
 
 static void run_commit(struct machine *machine, const struct operation *op, lanes mask) {
-    LANE_EACH (lane, mask)
-        copies_of(machine, op)->groups[lane]++;
+    flights_commit(machine, series_of(op), mask);
 }
 
 static void run_wait(struct machine *machine, const struct operation *op, lanes mask) {
     struct knowledge *knowledge = &machine->warp->knowledge;
     if (HAS(op->form, wait_all))
         run_commit(machine, op, mask);
-    land(machine->cluster, copies_of(machine, op), mask, (uint32_t)op_row(machine, op, 0)[0],
-         knowledge->now);
+    flights_land(machine, series_of(op), mask, (uint32_t)op_row(machine, op, 0)[0], knowledge->now);
     clock_join(machine, knowledge->clock, knowledge->owed);
 }
 
-/* The mbarrier takes over the lanes' copies. Without .noinc, its arrival undoes its own increment.
- */
+/* The mbarrier takes over the lanes' copies. Without .noinc, an increment offsets the arrival. */
 static void run_hand_to_mbarrier(struct machine *machine, const struct operation *op, lanes mask) {
     LANE_EACH (lane, mask) {
         struct mbarrier *mbarrier =
             mbarrier_at(machine, op, lane, mbarrier_bytes(machine, op, lane, 0, op->form->space));
         epoch stamp = mbarrier_stamp(machine, mbarrier);
-        land(machine->cluster, copies_of(machine, op), LANE_BIT(lane), -1, stamp);
+        flights_land(machine, series_of(op), LANE_BIT(lane), -1, stamp);
         machine->warp->knowledge.owed[stamp % EPOCH_TICK] = stamp + EPOCH_TICK;
         if (HAS(op->form, noinc))
             mbarrier_arrive(machine, op, lane, mbarrier, 1);
@@ -86,25 +61,30 @@ static void run_copy(struct machine *machine, const struct operation *op, lanes 
     unsigned char *to[LANES];
     memory_reach(machine, op, mask, 0, (struct demand){op->form->space, INTENT_WRITE, size, size},
                  to);
+    uint32_t taken[LANES];
+    lanes whole = 0;
+    LANE_EACH (lane, mask) {
+        taken[lane] = source_bytes(machine, op, lane, size);
+        whole |= (lanes)(taken[lane] == size) << lane;
+    }
+    unsigned char *from[LANES];
+    memory_reach(machine, op, whole, 1, (struct demand){ISA_SPACE_GLOBAL, INTENT_READ, size, size},
+                 from);
     LANE_EACH (lane, mask) {
         unsigned char value[MOST_COPY_BYTES] = {0};
-        uint32_t taken = source_bytes(machine, op, lane, size);
-        if (taken)
-            bytes_copy(value,
-                       memory_at(machine, op, lane, memory_address(machine, op, 1, lane),
-                                 (struct demand){ISA_SPACE_GLOBAL, INTENT_READ, taken, size}),
-                       taken);
+        if (whole & LANE_BIT(lane))
+            bytes_copy(value, from[lane], size);
+        else if (taken[lane])
+            memcpy(value,
+                   bytes_at(machine, op, lane, 1,
+                            (struct demand){ISA_SPACE_GLOBAL, INTENT_READ, taken[lane], size}),
+                   taken[lane]);
         race_write(machine, op, lane, to[lane], value, size, race_in_flight(machine->warp));
-        note_flight(machine, SERIES_PLAIN, lane, to[lane], size);
+        flight_begin(machine, SERIES_PLAIN, lane, to[lane], size);
     }
 }
 
 /* Bulk copies */
-
-static unsigned char *bulk_bytes(struct machine *machine, const struct operation *op, unsigned lane,
-                                 size_t slot, struct demand demand) {
-    return memory_at(machine, op, lane, memory_address(machine, op, slot, lane), demand);
-}
 
 static uint32_t bulk_size(struct machine *machine, const struct operation *op, unsigned lane) {
     uint32_t size = (uint32_t)op_row(machine, op, 2)[lane];
@@ -163,11 +143,11 @@ static void run_bulk_load(struct machine *machine, const struct operation *op, l
     const struct form *form = op->form;
     LANE_EACH (lane, mask) {
         uint32_t size = bulk_size(machine, op, lane);
-        unsigned char *to = bulk_bytes(
-            machine, op, lane, 0, (struct demand){form->space, INTENT_WRITE, size, BULK_ALIGN});
+        unsigned char *to = bytes_at(machine, op, lane, 0,
+                                     (struct demand){form->space, INTENT_WRITE, size, BULK_ALIGN});
         const unsigned char *from =
-            bulk_bytes(machine, op, lane, 1,
-                       (struct demand){form->source_space, INTENT_READ, size, BULK_ALIGN});
+            bytes_at(machine, op, lane, 1,
+                     (struct demand){form->source_space, INTENT_READ, size, BULK_ALIGN});
         race_poll(machine, op, lane, from, size);
         deliver(machine, op, lane,
                 (struct delivery){to, memcpy(staging(machine), from, size), size, 3});
@@ -176,10 +156,10 @@ static void run_bulk_load(struct machine *machine, const struct operation *op, l
 
 static unsigned char *begin_reading(struct machine *machine, const struct operation *op,
                                     unsigned lane, size_t slot, uint32_t size, unsigned align) {
-    unsigned char *from = bulk_bytes(machine, op, lane, slot,
-                                     (struct demand){ISA_SPACE_SHARED, INTENT_READ, size, align});
+    unsigned char *from = bytes_at(machine, op, lane, slot,
+                                   (struct demand){ISA_SPACE_SHARED, INTENT_READ, size, align});
     race_read(machine, op, lane, from, size, race_in_flight(machine->warp));
-    note_flight(machine, SERIES_BULK, lane, from, size);
+    flight_begin(machine, SERIES_BULK, lane, from, size);
     return from;
 }
 
@@ -187,8 +167,8 @@ static void run_bulk_store(struct machine *machine, const struct operation *op, 
     LANE_EACH (lane, mask) {
         uint32_t size = bulk_size(machine, op, lane);
         unsigned char *to =
-            bulk_bytes(machine, op, lane, 0,
-                       (struct demand){ISA_SPACE_GLOBAL, INTENT_WRITE, size, BULK_ALIGN});
+            bytes_at(machine, op, lane, 0,
+                     (struct demand){ISA_SPACE_GLOBAL, INTENT_WRITE, size, BULK_ALIGN});
         unsigned char *value = begin_reading(machine, op, lane, 1, size, BULK_ALIGN);
         if (HAS(op->form, reduce)) {
             value = memcpy(staging(machine), value, size);
@@ -202,11 +182,11 @@ static void run_tensor_load(struct machine *machine, const struct operation *op,
     LANE_EACH (lane, mask) {
         struct tile tile = tile_of(machine, op, lane, 1);
         unsigned char *to =
-            bulk_bytes(machine, op, lane, 0,
-                       (struct demand){op->form->space, INTENT_WRITE, tile.bytes, TILE_ALIGN});
+            bytes_at(machine, op, lane, 0,
+                     (struct demand){op->form->space, INTENT_WRITE, tile.bytes, TILE_ALIGN});
         tile_copy(&tile, staging(machine), memory_address(machine, op, 0, lane), true);
         deliver(machine, op, lane,
-                (struct delivery){to, staging(machine), tile.bytes, 2 + op->form->count});
+                (struct delivery){to, staging(machine), tile.bytes, 2 + op->form->rank});
     }
 }
 

@@ -18,7 +18,7 @@ const char *thread_name(const struct machine *machine, const struct warp *warp, 
                         index_text(machine->arena, warp->block->index, machine->launch->grid));
 }
 
-static struct place op_place(const struct machine *machine, const struct operation *op) {
+struct place op_place(const struct machine *machine, const struct operation *op) {
     const struct sim_job *job = machine->job;
     if (!op->instruction)
         return place_of(NULL);
@@ -56,6 +56,9 @@ static struct place fault_place(const struct machine *machine, struct fault faul
 }
 
 void fault_raise(struct machine *machine, struct fault fault, const char *format, ...) {
+    /* The first run had no fault, so sim.c blames the layout. */
+    if (machine->scrambles && fault.code != DIAG_TIMEOUT)
+        longjmp(machine->escape, 1);
     va_list args;
     va_start(args, format);
     const char *text = arena_vprintf(machine->arena, format, args);

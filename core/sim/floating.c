@@ -3,58 +3,51 @@
  * a double has enough digits that this is never wrong, but for fma. The `.approx` instructions give
  * the rounded true value, which is within their stated error. */
 #include "core/sim/machine.h"
+#include "core/sim/reals.h"
 
-static const struct real_format SINGLE = {SINGLE_FRACTION, 8, false};
+/* Leaves its result in the first row. */
+typedef void arithmetic(const struct form *form, lanes mask, double rows[static 3][LANES]);
 
-static inline double take(const struct form *form, struct real_format format, uint64_t bits) {
-    return real_decode(format, HAS(form, ftz) ? real_flush(format, bits) : bits);
+static VECTORISED void work_out(struct machine *machine, const struct operation *op, lanes mask,
+                                arithmetic *apply) {
+    const struct form *form = op->form;
+    row packed;
+    unsigned at = 0;
+    do {
+        double rows[3][LANES];
+        for (unsigned i = 1; i < op->slot_count; i++)
+            reals_take(form->type.real, HAS(form, ftz), op_row(machine, op, i), at, rows[i - 1]);
+        apply(form, mask, rows);
+        reals_give(form, HAS(form, ftz), rows[0], at, packed);
+    } while ((at += form->type.bits) < form->type.count * form->type.bits);
+    row_put(op_row(machine, op, 0), packed, mask);
 }
 
-static inline uint64_t give(const struct form *form, struct real_format format, double real) {
-    real = form_clamp(form, real);
-    uint64_t bits = format.fraction != SINGLE_FRACTION
-                        ? real_encode(format, real, form->rounding, false)
-                    : isnan(real) ? real_nan(SINGLE)
-                                  : single_bits((float)real);
-    return HAS(form, ftz) ? real_flush(format, bits) : bits;
-}
-
-/* Defines run_NAME for an expression in the doubles `x`, `y` and `z`. A lone float32 is by far the
- * most usual, so it has a loop in which the format is a constant. */
-#define ARITHMETIC(name, expression)                                                              \
-    static inline __attribute__((always_inline)) uint64_t name##_one(                             \
-        const struct form *form, struct real_format format, uint64_t a, uint64_t b, uint64_t c) { \
-        double x = take(form, format, a), y = take(form, format, b), z = take(form, format, c);   \
-        (void)y, (void)z;                                                                         \
-        return give(form, format, expression);                                                    \
-    }                                                                                             \
-    static uint64_t name##_packed(const struct form *form, uint64_t a, uint64_t b, uint64_t c) {  \
-        uint64_t packed = 0;                                                                      \
-        for (unsigned i = 0, at = 0; i < form->type.count && at < 64; i++, at += form->type.bits) \
-            packed |= name##_one(form, form->type.real, a >> at, b >> at, c >> at) << at;         \
-        return packed;                                                                            \
-    }                                                                                             \
-    LANEWISE(name##_single, name##_one(form, SINGLE, a, b, c))                                    \
-    LANEWISE(name##_other, name##_packed(form, a, b, c))                                          \
-    static void run_##name(struct machine *machine, const struct operation *op, lanes mask) {     \
-        bool is_single = op->form->type.bits == 32 && op->form->type.count == 1;                  \
-        (is_single ? run_##name##_single : run_##name##_other)(machine, op, mask);                \
+/* Defines run_NAME for an expression in the doubles X, Y and Z. */
+#define X rows[0][lane]
+#define Y rows[1][lane]
+#define Z rows[2][lane]
+#define ARITHMETIC(name, expression)                                                          \
+    static VECTORISED void apply_##name(const struct form *form, lanes mask,                  \
+                                        double rows[static 3][LANES]) {                       \
+        (void)form;                                                                           \
+        LANE_DO(lane, mask, X = (expression));                                                \
+    }                                                                                         \
+    static void run_##name(struct machine *machine, const struct operation *op, lanes mask) { \
+        work_out(machine, op, mask, apply_##name);                                            \
     }
 
 /* The product of narrower numbers is exact. An inexact sum is made odd, so that rounding it again
  * to the nearest cannot take it for a tie. */
-static inline double fused(const struct form *form, double x, double y, double z) {
-    if (form->type.bits == 64)
-        return fma(x, y, z);
+static inline double fused_to_odd(double x, double y, double z) {
     double product = x * y;
     double sum = product + z;
-    uint64_t bits = double_bits(sum);
-    /* Only a sum whose low digits are all zero can be a tie. */
-    if (bits % (1 << 28) || form->rounding != ROUND_NEAREST || !isfinite(sum))
-        return sum;
     double part = sum - product;
-    double lost = (product - (sum - part)) + (z - part);
-    return lost == 0 ? sum : double_of((lost < 0) == (sum < 0) ? bits + 1 : bits - 1);
+    uint64_t lost = double_bits((product - (sum - part)) + (z - part));
+    uint64_t bits = double_bits(sum);
+    int64_t size = (int64_t)(lost & INT64_MAX);
+    uint64_t is_inexact = (uint64_t)(size != 0) & (uint64_t)(size < (int64_t)double_bits(INFINITY));
+    return double_of((bits - ((lost ^ bits) >> 63 & is_inexact)) | is_inexact);
 }
 
 double form_extreme(const struct form *form, double x, double y, bool greater) {
@@ -73,34 +66,41 @@ static double divide_roughly(double x, double y) {
     return fabs(y) > 0x1p126 ? x * copysign(0, y) : x / y;
 }
 
-static inline uint32_t give_plain(float real) {
-    return isnan(real) ? (uint32_t)real_nan(SINGLE) : single_bits(real);
-}
-
 /* Most of any kernel's floats need no more than the host's own arithmetic. */
-LANEWISE(plain_add, give_plain(single_of(a) + single_of(b)))
-LANEWISE(plain_sub, give_plain(single_of(a) - single_of(b)))
-LANEWISE(plain_mul, give_plain(single_of(a) * single_of(b)))
-LANEWISE(plain_fma, give_plain(fmaf(single_of(a), single_of(b), single_of(c))))
+LANEWISE(add_singles, single_result(single_of(a) + single_of(b)))
+LANEWISE(sub_singles, single_result(single_of(a) - single_of(b)))
+LANEWISE(mul_singles, single_result(single_of(a) * single_of(b)))
+LANEWISE(fma_singles, single_result(fmaf(single_of(a), single_of(b), single_of(c))))
+LANEWISE(add_doubles, double_bits(double_of(a) + double_of(b)))
+LANEWISE(sub_doubles, double_bits(double_of(a) - double_of(b)))
+LANEWISE(mul_doubles, double_bits(double_of(a) * double_of(b)))
+LANEWISE(fma_doubles, double_bits(fma(double_of(a), double_of(b), double_of(c))))
 
-ARITHMETIC(add, x + y)
-ARITHMETIC(sub, x - y)
-ARITHMETIC(mul, (x * y))
-ARITHMETIC(fma, fused(form, x, y, z))
-ARITHMETIC(div, x / y)
-ARITHMETIC(div_approx, divide_roughly(x, y))
-ARITHMETIC(rcp, 1 / x)
-ARITHMETIC(sqrt, sqrt(x))
-ARITHMETIC(rsqrt, 1 / sqrt(x))
-ARITHMETIC(sin, sin(x))
-ARITHMETIC(cos, cos(x))
-ARITHMETIC(lg2, log2(x))
-ARITHMETIC(ex2, exp2(x))
-ARITHMETIC(tanh, tanh(x))
-ARITHMETIC(min2, form_extreme(form, x, y, false))
-ARITHMETIC(max2, form_extreme(form, x, y, true))
-ARITHMETIC(min3, form_extreme(form, form_extreme(form, x, y, false), z, false))
-ARITHMETIC(max3, form_extreme(form, form_extreme(form, x, y, true), z, true))
+ARITHMETIC(add, X + Y)
+ARITHMETIC(sub, X - Y)
+ARITHMETIC(mul, (X * Y))
+ARITHMETIC(fma_nearest, fused_to_odd(X, Y, Z))
+ARITHMETIC(fma_directed, (X * Y) + Z)
+ARITHMETIC(abs_flushed, fabs(X))
+ARITHMETIC(neg_flushed, -X)
+ARITHMETIC(div, X / Y)
+ARITHMETIC(div_approx, divide_roughly(X, Y))
+ARITHMETIC(rcp, 1 / X)
+ARITHMETIC(sqrt, sqrt(X))
+ARITHMETIC(rsqrt, 1 / sqrt(X))
+ARITHMETIC(sin, sin(X))
+ARITHMETIC(cos, cos(X))
+ARITHMETIC(lg2, log2(X))
+ARITHMETIC(ex2, exp2(X))
+ARITHMETIC(tanh, tanh(X))
+ARITHMETIC(min2, form_extreme(form, X, Y, false))
+ARITHMETIC(max2, form_extreme(form, X, Y, true))
+ARITHMETIC(min3, form_extreme(form, form_extreme(form, X, Y, false), Z, false))
+ARITHMETIC(max3, form_extreme(form, form_extreme(form, X, Y, true), Z, true))
+
+static void run_fma(struct machine *machine, const struct operation *op, lanes mask) {
+    (op->form->rounding == ROUND_NEAREST ? run_fma_nearest : run_fma_directed)(machine, op, mask);
+}
 
 static void run_min(struct machine *machine, const struct operation *op, lanes mask) {
     (op->slot_count == 3 ? run_min2 : run_min3)(machine, op, mask);
@@ -110,16 +110,10 @@ static void run_max(struct machine *machine, const struct operation *op, lanes m
     (op->slot_count == 3 ? run_max2 : run_max3)(machine, op, mask);
 }
 
-/* Each element of `magnitudes`, with the sign of that of `signs`. */
-static inline uint64_t with_signs(const struct form *form, uint64_t magnitudes, uint64_t signs) {
-    const struct type *type = &form->type;
-    uint64_t packed = 0;
-    for (unsigned i = 0, at = 0; i < type->count; i++, at += type->bits) {
-        uint64_t bits =
-            HAS(form, ftz) ? real_flush(type->real, magnitudes >> at) : magnitudes >> at;
-        packed |= ((bits & real_nan(type->real)) | (signs >> at & real_sign(type->real))) << at;
-    }
-    return packed;
+/* The sign of each element. */
+static inline uint64_t signs(const struct type *type) {
+    uint64_t sign = real_sign(type->real);
+    return sign | sign << (type->count - 1) * type->bits;
 }
 
 /* A zero counts as normal. */
@@ -133,21 +127,28 @@ static bool test_class(const struct form *form, uint64_t bits) {
     return HAS(form, infinite) ? isinf(real) != 0 : is_subnormal;
 }
 
-LANEWISE(abs, with_signs(form, a, 0))
-LANEWISE(neg, with_signs(form, a, ~a))
-LANEWISE(copysign, with_signs(form, b, a))
+LANEWISE(abs, a & ~signs(&form->type))
+LANEWISE(neg, a ^ signs(&form->type))
+LANEWISE(copysign, b ^ ((a ^ b) & signs(&form->type)))
 LANEWISE(testp, test_class(form, a))
 
+#define ROUNDINGS "rn rz rm rp"
+
 /* An opcode with types from both of these mixes precisions, which no row allows. */
-#define WIDE "rn rz rm rp ftz sat f32 f32x2 f64"
-#define NARROW "rn rz rm rp ftz sat relu f16 f16x2 bf16 bf16x2"
+#define WIDE ROUNDINGS " ftz sat f32 f32x2 f64"
+#define NARROW ROUNDINGS " ftz sat relu f16 f16x2 bf16 bf16x2"
 #define ANY "ftz f16 f16x2 bf16 bf16x2 f32 f64"
 
 const struct family sim_floating_families[] = {
-    {"add.f32", "rn", .run = run_plain_add},
-    {"sub.f32", "rn", .run = run_plain_sub},
-    {"mul.f32", "rn", .run = run_plain_mul},
-    {"fma.f32", "rn", .run = run_plain_fma},
+    {"add.f32", "rn", .run = run_add_singles},
+    {"sub.f32", "rn", .run = run_sub_singles},
+    {"mul.f32", "rn", .run = run_mul_singles},
+    {"fma.f32", "rn", .run = run_fma_singles},
+    {"add.f64", ROUNDINGS, run_add_doubles, TRAIT_ROUNDS},
+    {"sub.f64", ROUNDINGS, run_sub_doubles, TRAIT_ROUNDS},
+    {"mul.f64", ROUNDINGS, run_mul_doubles, TRAIT_ROUNDS},
+    {"fma.f64", ROUNDINGS, run_fma_doubles, TRAIT_ROUNDS},
+    {"mad.f64", ROUNDINGS, run_fma_doubles, TRAIT_ROUNDS},
     {"add", WIDE, run_add, TRAIT_ROUNDS},
     {"sub", WIDE, run_sub, TRAIT_ROUNDS},
     {"mul", WIDE, run_mul, TRAIT_ROUNDS},
@@ -169,6 +170,8 @@ const struct family sim_floating_families[] = {
     {"tanh.approx", ANY, .run = run_tanh},
     {"min", "NaN xorsign abs " ANY, .run = run_min},
     {"max", "NaN xorsign abs " ANY, .run = run_max},
+    {"abs.ftz", ANY, .run = run_abs_flushed},
+    {"neg.ftz", ANY, .run = run_neg_flushed},
     {"abs", ANY, .run = run_abs},
     {"neg", ANY, .run = run_neg},
     {"copysign", ANY, .run = run_copysign},

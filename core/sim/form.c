@@ -1,5 +1,5 @@
-/* From an opcode's text to its form. An opcode is known only if one family allows its every word.
- */
+/* From an opcode's text to its form. It is known only if one family allows its every word. */
+#include <ctype.h>
 #include <stdlib.h>
 
 #include "core/sim/form.h"
@@ -38,6 +38,16 @@ static int position(const char *list, const char *word) {
     return -1;
 }
 
+static bool is_shape(const char *word) {
+    return word[0] == 'm' && isdigit((unsigned char)word[1]) && strchr(word, 'n') &&
+           strchr(word, 'k');
+}
+
+static bool allows(const struct family *family, const char *word) {
+    return *family->allows == '*' || position(family->allows, word) >= 0 ||
+           (is_shape(word) && position(family->allows, "SHAPE") >= 0);
+}
+
 static bool fits(const struct family *family, const string_vec *words) {
     if (position(family->name, words->items[0]) != 0)
         return false;
@@ -47,7 +57,7 @@ static bool fits(const struct family *family, const string_vec *words) {
     for (size_t i = 1; i < words->count; i++) {
         if (position(family->name, words->items[i]) > 0)
             missing--;
-        else if (*family->allows != '*' && position(family->allows, words->items[i]) < 0)
+        else if (!allows(family, words->items[i]))
             return false;
     }
     return missing == 0;
@@ -102,10 +112,13 @@ static void parse_modifier(const char *word, struct form *form) {
         form->relation = (unsigned)index;
     if (position("v2 v4 v8 x1 x2 x4", word) >= 0)
         form->count = (unsigned)(word[1] - '0');
-    if (position("1d 2d 3d 4d 5d", word) >= 0)
-        form->count = (unsigned)(word[0] - '0');
-    if (*word == 'm' && strstr(word, "n8k")) {
+    if (position("1d 2d 3d 4d 5d a1d a2d", word) >= 0) {
+        form->is_layered = *word == 'a';
+        form->rank = (unsigned)(word[form->is_layered] - '0');
+    }
+    if (is_shape(word)) {
         form->rows = (unsigned)strtoul(word + 1, NULL, 10);
+        form->columns = (unsigned)strtoul(strchr(word, 'n') + 1, NULL, 10);
         form->depth = (unsigned)strtoul(strchr(word, 'k') + 1, NULL, 10);
     }
 }
@@ -121,6 +134,7 @@ const struct form *form_parse(struct arena *arena, const char *opcode) {
                         .count = 1};
     struct type *const types[] = {&form.type, &form.source, &form.third};
     size_t type_count = 0;
+    size_t layout_count = 0;
     for (size_t i = 1; i < words.count; i++) {
         struct type type;
         if (type_count < COUNT_OF(types) && parse_type(words.items[i], &type))
@@ -129,6 +143,9 @@ const struct form *form_parse(struct arena *arena, const char *opcode) {
             if (strcmp(SPACES[j].name, words.items[i]) == 0)
                 *(form.space == ISA_SPACE_GENERIC ? &form.space : &form.source_space) =
                     SPACES[j].space;
+        if (layout_count < COUNT_OF(form.is_column_major) &&
+            position("row col", words.items[i]) >= 0)
+            form.is_column_major[layout_count++] = *words.items[i] == 'c';
         parse_modifier(words.items[i], &form);
     }
     if (type_count < 2)

@@ -2,20 +2,9 @@
 #pragma once
 
 #include "core/isa/isa.h"
-#include "core/sim/real.h"
+#include "core/run/real.h"
+#include "core/sim/lanes.h"
 #include "core/tree/value.h"
-
-enum { LANES = 32 };
-
-typedef uint32_t lanes; /* a set of them */
-typedef uint64_t row[LANES];
-
-#define ALL_LANES UINT32_MAX
-#define LANE_BIT(lane) ((lanes)1 << (lane))
-#define FIRST_LANE(set) ((unsigned)__builtin_ctz(set))
-#define LANE_EACH(lane, set)                    \
-    for (lanes lane##_left = (set), (lane) = 0; \
-         lane##_left && ((lane) = FIRST_LANE(lane##_left), true); lane##_left &= lane##_left - 1)
 
 struct machine;
 struct operation;
@@ -36,10 +25,10 @@ struct type {
 #define SIM_WORDS(X) \
     X(ftz) X(sat) X(satfinite) X(relu) X(NaN) X(xorsign) X(abs) X(hi) X(cc) X(clamp) X(shiftamt) \
     X(l) X(and) X(or) X(xor) X(add) X(inc) X(dec) X(min) X(max) X(exch) X(cas) X(popc) \
-    X(volatile) X(relaxed) X(acquire) X(release) X(acq_rel) X(to) X(f4e) X(b4e) X(rc8) X(ecl) \
-    X(ecr) X(rc16) X(up) X(down) X(bfly) X(all) X(any) X(ballot) X(arrive) X(red) X(arrive_drop) \
+    X(volatile) X(relaxed) X(acquire) X(release) X(acq_rel) X(f4e) X(b4e) X(rc8) X(ecl) \
+    X(ecr) X(up) X(down) X(bfly) X(all) X(any) X(ballot) X(arrive) X(red) X(arrive_drop) \
     X(expect_tx) X(parity) X(noinc) X(bulk) X(wait_all) X(trans) X(finite) X(infinite) X(number) \
-    X(notanumber) X(normal) X(multicast) X(cache_hint) X(reduce)
+    X(notanumber) X(normal) X(multicast) X(cache_hint) X(reduce) X(cv) X(level) X(zero)
 /* clang-format on */
 
 #define WORD_ENUMERATOR(word) WORD_##word,
@@ -63,7 +52,8 @@ enum trait {
  * that has no name. */
 struct family {
     const char *name;   /* the first word of the opcode, then any others that it must have */
-    const char *allows; /* the other words that it may have, apart by spaces; "*" for any */
+    const char *allows; /* the other words that it may have, apart by spaces; "*" for any,
+                         * and "SHAPE" for any such as m16n8k8 */
     handler *run;
     unsigned traits;
 };
@@ -71,7 +61,7 @@ struct family {
 /* clang-format off */
 #define SIM_CHAPTERS(X) \
     X(integer) X(bits) X(floating) X(compare) X(convert) X(access) X(control) X(collective) \
-    X(barrier) X(mbarrier) X(copy) X(matrix)
+    X(barrier) X(mbarrier) X(copy) X(matrix) X(wmma) X(wgmma) X(image)
 /* clang-format on */
 
 #define DECLARE_FAMILIES(chapter) extern const struct family sim_##chapter##_families[];
@@ -89,9 +79,13 @@ struct form {
     enum rounding rounding;
     bool to_integer; /* .rni and its kin */
     unsigned relation;
-    unsigned count; /* .v4, .x4 or .4d; else 1 */
-    unsigned rows;  /* m and k of a matrix's shape */
+    unsigned count; /* .v4 or .x4; else 1 */
+    unsigned rank;  /* .2d or .a2d */
+    bool is_layered;
+    unsigned rows; /* m, n and k of a product's shape */
+    unsigned columns;
     unsigned depth;
+    bool is_column_major[2]; /* its first and second of .row and .col */
 };
 
 const struct form *form_parse(struct arena *arena, const char *opcode);
@@ -109,13 +103,6 @@ static inline wide type_number(const struct type *type, uint64_t bits) {
 /* Integers of the type are in the order of these. */
 static inline uint64_t type_key(const struct type *type, uint64_t bits) {
     return (bits & type->mask) ^ type->sign;
-}
-
-/* Applies .sat and .relu. */
-static inline double form_clamp(const struct form *form, double real) {
-    if (HAS(form, sat))
-        return real > 1 ? 1 : real > 0 ? real : 0;
-    return HAS(form, relu) && real <= 0 ? 0 : real;
 }
 
 /* Whether a load or a store is meant to be seen by other threads as they run. */

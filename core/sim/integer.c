@@ -55,6 +55,22 @@ static uint64_t dot_product(const struct form *form, uint64_t a, uint64_t b, uns
     return sum;
 }
 
+/* Of `count` elements in each. With .add their sum, or else each in its place. */
+static uint64_t differences(const struct form *form, uint64_t a, uint64_t b, uint64_t c,
+                            unsigned count) {
+    unsigned width = 32 / count;
+    struct type of_a = {.mask = (1U << width) - 1, .sign = form->source.sign >> (32 - width)};
+    struct type of_b = {.mask = of_a.mask, .sign = form->third.sign >> (32 - width)};
+    wide most = HAS(form, sat) ? of_a.mask >> (form->type.sign != 0) : INT32_MAX;
+    uint64_t packed = 0;
+    for (unsigned at = 0; at < 32; at += width) {
+        wide distance = wide_abs(type_number(&of_a, a >> at) - type_number(&of_b, b >> at));
+        c += (uint64_t)distance;
+        packed |= ((uint64_t)wide_min(distance, most) & of_a.mask) << at;
+    }
+    return HAS(form, add) ? c : packed;
+}
+
 LANEWISE(add, a + b)
 LANEWISE(add_pairs, ((a + b) & 0xffff) | ((a & 0xffff0000) + (b & 0xffff0000)))
 LANEWISE(add_sat, add_saturating(form, a, b))
@@ -71,6 +87,8 @@ LANEWISE(abs, (a & form->type.sign) ? -a : a)
 LANEWISE(neg, -a)
 LANEWISE(min, extremes(form, a, b, false))
 LANEWISE(max, extremes(form, a, b, true))
+LANEWISE(vabsdiff2, differences(form, a, b, c, 2))
+LANEWISE(vabsdiff4, differences(form, a, b, c, 4))
 LANEWISE(dp4a, c + dot_product(form, a, b, 4))
 LANEWISE(dp2a, c + dot_product(form, a, HAS(form, hi) ? b >> 16 : b, 2))
 
@@ -122,6 +140,8 @@ const struct family sim_integer_families[] = {
     {"neg", INTEGERS, .run = run_neg},
     {"min", "relu u16x2 s16x2 " INTEGERS, .run = run_min},
     {"max", "relu u16x2 s16x2 " INTEGERS, .run = run_max},
+    {"vabsdiff2", "sat add u32 s32", .run = run_vabsdiff2},
+    {"vabsdiff4", "sat add u32 s32", .run = run_vabsdiff4},
     {"dp4a", "u32 s32", .run = run_dp4a},
     {"dp2a", "hi lo u32 s32", .run = run_dp2a},
     {"add.cc", INTEGERS, .run = run_carrying},

@@ -6,11 +6,10 @@
 
 enum { MOST_GAP_PAGES = 256, HOST_ALIGN = 16, RESERVED_BYTES = 1024 };
 
-static struct object add_object(struct machine *machine, const char *label, enum isa_space space,
+struct object memory_add_object(struct machine *machine, const char *label, enum isa_space space,
                                 uint64_t size) {
     struct memory *memory = &machine->memory;
-    uint64_t region = REGION_FIRST_OBJECT + memory->objects.count;
-    struct object object = {label, space, (region << REGION_SHIFT) + OBJECT_ORIGIN, size,
+    struct object object = {label, space, object_address(memory->objects.count), size,
                             .bytes = arena_alloc(machine->arena, size, 1)};
     VEC_PUSH(machine->arena, &memory->objects, object);
     return object;
@@ -21,16 +20,31 @@ static void add_buffers(struct machine *machine, unsigned char *param_bytes) {
     machine->memory.contents = ARENA_ARRAY(machine->arena, void *, launch->buffers.count);
     for (size_t i = 0; i < launch->buffers.count; i++) {
         const struct launch_buffer *buffer = &launch->buffers.items[i];
-        struct object object = add_object(machine, buffer->label, ISA_SPACE_GLOBAL, buffer->bytes);
+        struct object object =
+            memory_add_object(machine, buffer->label, ISA_SPACE_GLOBAL, buffer->bytes);
         launch_fill(buffer, object.bytes);
         machine->memory.contents[i] = object.bytes;
-        /* No instruction that takes a texture or a surface is known, so their handles stay 0. */
-        if (buffer->passing == PASS_ADDRESS)
-            memcpy(param_bytes + buffer->param_offset, &object.address, sizeof object.address);
-        else if (buffer->passing == PASS_TENSORMAP)
+        uint64_t passed = buffer->passing == PASS_ADDRESS ? object.address : IMAGE_MARK + i;
+        if (buffer->passing == PASS_TENSORMAP)
             memcpy(param_bytes + buffer->param_offset, &(struct map_handle){MAP_MARK, i},
                    sizeof(struct map_handle));
+        else
+            memcpy(param_bytes + buffer->param_offset, &passed, sizeof passed);
     }
+}
+
+/* As wide as there is room for. With wgmma, there is little. */
+static uint32_t choose_gap(const struct ptx_module *module, const struct launch *launch) {
+    wide count = 2 + (wide)launch->shared_parts.count;
+    wide used = (launch->shared_bytes + RESERVED_BYTES) >> SHARED_PAGE_BITS;
+    VEC_EACH (variable, &module->variables) {
+        count += (*variable)->space == ISA_SPACE_SHARED;
+        used += (*variable)->space == ISA_SPACE_SHARED ? (*variable)->bytes >> SHARED_PAGE_BITS : 0;
+    }
+    VEC_EACH (opcode, &module->opcodes)
+        if (strncmp((*opcode)->text, "wgmma", strlen("wgmma")) == 0)
+            return (uint32_t)wide_max(0, (DESCRIBED_PAGES - used - 2 * count) / (2 * count));
+    return (uint32_t)wide_min(MOST_GAP_PAGES, SHARED_PAGES / 4 / count + 1);
 }
 
 void memory_lay_out(struct machine *machine, const struct ptx_function *entry) {
@@ -43,51 +57,84 @@ void memory_lay_out(struct machine *machine, const struct ptx_function *entry) {
     add_buffers(machine, param_bytes);
     for (size_t i = 0; i < entry->params.count && i < launch->params.count; i++) {
         struct launch_param param = launch->params.items[i];
-        struct object object = add_object(machine, arena_printf(arena, "parameter %zu", i),
-                                          ISA_SPACE_PARAM, param.size);
+        struct object object = memory_add_object(machine, arena_printf(arena, "parameter %zu", i),
+                                                 ISA_SPACE_PARAM, param.size);
         memcpy(object.bytes, param_bytes + param.offset, param.size);
         memory->addresses[entry->params.items[i].variable->id] = object.address;
     }
-    uint32_t shared_count = 1;
-    VEC_EACH (variable, &module->variables)
-        shared_count += (*variable)->space == ISA_SPACE_SHARED;
-    memory->gap_pages = (uint32_t)wide_min(MOST_GAP_PAGES, SHARED_PAGES / 4 / shared_count + 1);
+    memory->gap_pages = choose_gap(module, launch);
     memory->shared_at = ARENA_ARRAY(arena, uint16_t, SHARED_PAGES);
     memory->shared_pages = 1; /* the first is for null */
 }
 
+/* Returns its address, which is `skew` past a multiple of `align`; or 0 if there is no room. */
 static uint64_t add_shared(struct machine *machine, const char *label, uint64_t size,
-                           uint64_t align) {
+                           uint64_t align, uint64_t skew) {
     struct memory *memory = &machine->memory;
     uint64_t address = (uint64_t)(memory->shared_pages + memory->gap_pages) << SHARED_PAGE_BITS;
-    address = (address + align - 1) / align * align;
+    address = (address + align - 1) / align * align + skew;
     uint64_t end = ((address + size) >> SHARED_PAGE_BITS) + 1 + memory->gap_pages;
     if (end > SHARED_PAGES)
         return 0;
     VEC_PUSH(machine->arena, &memory->shared,
              (struct object){label, ISA_SPACE_SHARED, address, size,
-                             .shared_offset = memory->shared_bytes});
-    memory->shared_bytes += (size + HOST_ALIGN - 1) / HOST_ALIGN * HOST_ALIGN;
+                             .shared_offset = memory->shared_bytes + skew % HOST_ALIGN});
+    memory->shared_bytes += (skew % HOST_ALIGN + size + HOST_ALIGN - 1) / HOST_ALIGN * HOST_ALIGN;
     while (memory->shared_pages < end)
         memory->shared_at[memory->shared_pages++] = (uint16_t)memory->shared.count;
     return address;
 }
 
-static uint64_t add_variable(struct machine *machine, const struct ptx_variable *variable) {
+/* A kernel reaches each of its parts through another name for the dynamic shared memory: its own
+ * symbol, then `_shared` or `$shared`, then the part's index. SIZE_MAX for any other name. */
+static size_t part_named(const char *symbol, const char *name) {
+    size_t length = strlen(symbol);
+    if (strncmp(name, symbol, length) != 0 || !name[length] ||
+        strncmp(name + length + 1, "shared", strlen("shared")) != 0)
+        return SIZE_MAX;
+    const char *digits = name + length + 1 + strlen("shared");
+    char *end;
+    size_t index = strtoul(digits, &end, 10);
+    return end > digits && !*end ? index : SIZE_MAX;
+}
+
+/* Each name stands for the place that is the part's offset before it, so all are added in order. */
+static void add_parts(struct machine *machine, uint64_t align) {
+    const struct launch *launch = machine->launch;
+    uint64_t *origins = ARENA_ARRAY(machine->arena, uint64_t, launch->shared_parts.count);
+    machine->memory.part_origins = origins;
+    VEC_EACH (part, &launch->shared_parts) {
+        uint64_t address = add_shared(machine, arena_printf(machine->arena, "`%s`", part->name),
+                                      part->bytes, align, part->offset % align);
+        *origins++ = address ? address - part->offset : 0;
+    }
+}
+
+static uint64_t add_dynamic(struct machine *machine, const struct ptx_variable *variable) {
     struct memory *memory = &machine->memory;
+    const struct launch *launch = machine->launch;
+    size_t part = part_named(launch->symbol, variable->name);
+    if (part < launch->shared_parts.count) {
+        if (!memory->part_origins)
+            add_parts(machine, variable->align);
+        return memory->part_origins[part];
+    }
+    if (!memory->dynamic_shared)
+        memory->dynamic_shared = add_shared(machine, "the dynamic shared memory",
+                                            launch->shared_bytes, variable->align, 0);
+    return memory->dynamic_shared;
+}
+
+static uint64_t add_variable(struct machine *machine, const struct ptx_variable *variable) {
     const char *label = variable_label(machine->arena, variable);
     if (variable->space == ISA_SPACE_SHARED && variable->bytes)
-        return add_shared(machine, label, variable->bytes, variable->align);
-    if (variable->space == ISA_SPACE_SHARED) {
-        if (!memory->dynamic_shared)
-            memory->dynamic_shared = add_shared(machine, "the dynamic shared memory",
-                                                machine->launch->shared_bytes, variable->align);
-        return memory->dynamic_shared;
-    }
+        return add_shared(machine, label, variable->bytes, variable->align, 0);
+    if (variable->space == ISA_SPACE_SHARED)
+        return add_dynamic(machine, variable);
     if (variable->type->class >= ISA_TEXTURE ||
         (variable->space != ISA_SPACE_GLOBAL && variable->space != ISA_SPACE_CONST))
         return 0;
-    struct object object = add_object(machine, label, variable->space, variable->bytes);
+    struct object object = memory_add_object(machine, label, variable->space, variable->bytes);
     if (variable->initial_bytes)
         memcpy(object.bytes, variable->initial, variable->initial_bytes);
     return object.address;
@@ -103,14 +150,8 @@ uint64_t memory_place(struct machine *machine, const struct ptx_variable *variab
 uint64_t memory_reserved(struct machine *machine) {
     uint64_t *address = &machine->memory.reserved_shared;
     if (!*address)
-        *address = add_shared(machine, "the reserved shared memory", RESERVED_BYTES, HOST_ALIGN);
+        *address = add_shared(machine, "the reserved shared memory", RESERVED_BYTES, HOST_ALIGN, 0);
     return *address;
-}
-
-uint64_t generic_base(enum isa_space space) {
-    if (space == ISA_SPACE_SHARED || space == ISA_SPACE_SHARED_CLUSTER)
-        return GENERIC_SHARED;
-    return space == ISA_SPACE_LOCAL ? GENERIC_LOCAL : 0;
 }
 
 const char *variable_label(struct arena *arena, const struct ptx_variable *variable) {

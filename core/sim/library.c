@@ -1,6 +1,6 @@
-/* The functions that the driver supplies: vprintf and __assertfail (PTX Writer's Guide to
- * Interoperability, "System Calls"). */
-#include <stdlib.h>
+/* The functions that the driver supplies: vprintf, __assertfail, malloc and free (PTX Writer's
+ * Guide to Interoperability, "System Calls"). */
+#include <stdio.h>
 
 #include "core/sim/machine.h"
 
@@ -11,7 +11,7 @@ struct caller {
     const struct operation *op;
     unsigned lane;
     uint64_t arguments; /* the address of vprintf's next one */
-    int taken;
+    unsigned taken;
 };
 
 static uint64_t argument(const struct caller *caller, size_t index) {
@@ -23,6 +23,12 @@ static uint64_t argument(const struct caller *caller, size_t index) {
                             caller->lane),
                (size_t)wide_min(arguments->items[index].bytes, sizeof bits));
     return bits;
+}
+
+static void give(const struct caller *caller, uint64_t bits) {
+    VEC_EACH (result, &caller->op->call->results)
+        memcpy(parcel_bytes(caller->machine, result, caller->machine->frame, caller->lane), &bits,
+               (size_t)wide_min(result->bytes, sizeof bits));
 }
 
 static const unsigned char *peek(const struct caller *caller, uint64_t address, unsigned size) {
@@ -128,9 +134,9 @@ static bool print_conversion(struct caller *caller, const struct conversion *con
         print_text(caller, conversion, c ? &c : "\xff", 1);
     } else if (letter == 'p') {
         uint64_t address = take(caller, sizeof address);
-        const char *text =
-            address ? arena_printf(caller->machine->arena, "0x%llx", (unsigned long long)address)
-                    : "(nil)";
+        char text[sizeof "0x0123456789abcdef"] = "(nil)";
+        if (address)
+            (void)snprintf(text, sizeof text, "0x%llx", (unsigned long long)address);
         print_text(caller, conversion, text, strlen(text));
     } else if (letter == 's') {
         uint64_t address = take(caller, sizeof address);
@@ -162,20 +168,42 @@ static void call_vprintf(struct caller *caller) {
             machine->printed_truncated = true;
         }
     }
-    VEC_EACH (result, &caller->op->call->results)
-        if (result->bytes >= sizeof caller->taken)
-            memcpy(parcel_bytes(machine, result, machine->frame, caller->lane), &caller->taken,
-                   sizeof caller->taken);
+    give(caller, caller->taken);
 }
 
+static void call_malloc(struct caller *caller) {
+    give(caller, heap_allocate(caller->machine, argument(caller, 0)));
+}
+
+static void call_free(struct caller *caller) {
+    uint64_t address = argument(caller, 0);
+    if (address && !heap_release(caller->machine, address))
+        fault_raise(caller->machine, (struct fault){DIAG_FAULT, caller->op, .lane = caller->lane},
+                    "frees a block that `malloc` did not give, or that is free already");
+}
+
+static void call_assertfail(struct caller *caller) {
+    fault_raise(caller->machine, (struct fault){DIAG_FAULT, caller->op, .lane = caller->lane},
+                "fails the assertion `%.500s`", whole_string(caller, argument(caller, 0)));
+}
+
+static const struct {
+    const char *name;
+    void (*call)(struct caller *caller);
+} FUNCTIONS[] = {{"vprintf", call_vprintf},
+                 {"__assertfail", call_assertfail},
+                 {"malloc", call_malloc},
+                 {"free", call_free}};
+
 void library_call(struct machine *machine, const struct operation *op, const char *name,
-                  unsigned lane) {
-    struct caller caller = {machine, op, .lane = lane};
-    if (strcmp(name, "__assertfail") == 0)
-        fault_raise(machine, (struct fault){DIAG_FAULT, op, .lane = lane},
-                    "fails the assertion `%.500s`", whole_string(&caller, argument(&caller, 0)));
-    if (strcmp(name, "vprintf") != 0)
-        fault_raise(machine, (struct fault){DIAG_SIM_UNSUPPORTED, op, lane, UNSUPPORTED_HELP},
+                  lanes mask) {
+    size_t i = 0;
+    while (i < COUNT_OF(FUNCTIONS) && strcmp(FUNCTIONS[i].name, name) != 0)
+        i++;
+    if (i == COUNT_OF(FUNCTIONS))
+        fault_raise(machine,
+                    (struct fault){DIAG_SIM_UNSUPPORTED, op, FIRST_LANE(mask), UNSUPPORTED_HELP},
                     "calls `%.200s`, which the simulator does not have", name);
-    call_vprintf(&caller);
+    LANE_EACH (lane, mask)
+        FUNCTIONS[i].call(&(struct caller){machine, op, .lane = lane});
 }

@@ -13,7 +13,9 @@
 #include "core/sim/race.h"
 
 enum {
-    BARRIERS = 16,
+    NAMED_BARRIERS = 16,
+    GROUP_WARPS = 4,
+    BARRIERS = NAMED_BARRIERS + 8, /* the others are one for each warpgroup */
     UNSET_BYTE = 0xff, /* fills shared and local memory at first, and makes any float a NaN */
 };
 
@@ -25,10 +27,15 @@ struct frame {
     uint32_t locals;
 };
 
-/* Copies count their groups in two series. */
-enum series { SERIES_PLAIN, SERIES_BULK, SERIES_COUNT };
+static inline uint64_t frame_bits(struct frame frame) {
+    uint64_t bits;
+    memcpy(&bits, &frame, sizeof bits);
+    return bits;
+}
 
-/* Shared memory that an asynchronous copy is using until its thread waits for it. */
+/* Asynchronous instructions count their groups in these series. */
+enum series { SERIES_PLAIN, SERIES_BULK, SERIES_WGMMA, SERIES_COUNT };
+
 struct flight {
     const unsigned char *bytes;
     uint32_t size;
@@ -36,8 +43,8 @@ struct flight {
     uint64_t group;
 };
 
-struct copies {
-    VEC(struct flight) flights;
+struct flights {
+    VEC(struct flight) open;
     uint64_t groups[LANES]; /* that each lane has committed */
 };
 
@@ -61,7 +68,7 @@ struct warp {
     lanes at_barrier[BARRIERS];
     unsigned counted; /* bits of the barriers that it has reached as a whole, and waits at */
     lanes in_cluster_barrier; /* they have arrived, and not all others have */
-    struct copies copies[SERIES_COUNT];
+    struct flights flights[SERIES_COUNT];
     struct knowledge knowledge;
 };
 
@@ -95,6 +102,7 @@ struct cluster {
     epoch *barrier_passed; /* and of those in phases that are over */
     bool has_arrivals;     /* in its current phase */
     VEC(struct mbarrier *) mbarriers;
+    size_t call_bytes; /* that its warps have allocated for calls */
 };
 
 /* Why a loop may be waiting for another thread. */
@@ -127,6 +135,9 @@ struct machine {
     uint64_t steps;                 /* operations, each of a strand */
     uint64_t instructions;
 
+    const struct operation *first_wmma; /* that has run, or NULL */
+    bool scrambles;                     /* this is the second run, with wmma's other layout */
+
     const struct sim_job *job;
     const struct launch *launch;
     struct arena *arena;
@@ -152,35 +163,44 @@ static inline uint64_t *op_row(const struct machine *machine, const struct opera
     return slot_row(machine, &op->slots[slot]);
 }
 
+static inline uint64_t slot_address(struct slot slot, uint64_t base) {
+    return (base + (uint64_t)slot.offset) & (slot.is_narrow ? UINT32_MAX : UINT64_MAX);
+}
+
+/* The value of an address operand, in one lane and in all. */
+static inline uint64_t memory_address(const struct machine *machine, const struct operation *op,
+                                      size_t slot, unsigned lane) {
+    return slot_address(op->slots[slot], op_row(machine, op, slot)[lane]);
+}
+
+static inline void memory_addresses(const struct machine *machine, const struct operation *op,
+                                    size_t slot, row addresses) {
+    const struct slot own = op->slots[slot];
+    const uint64_t *bases = slot_row(machine, &own);
+    LANE_ALL (lane)
+        addresses[lane] = slot_address(own, bases[lane]);
+}
+
 /* A lane's part of an operand, in any frame of any warp. */
 uint64_t *lane_cell(const struct machine *machine, struct warp *warp, struct frame frame,
                     const struct slot *slot, unsigned lane);
 
 /* Defines the handler run_NAME, which sets the first operand in each lane to `expression`. That may
- * use `form`, and the other operands as `a`, `b`, `c` and `d`. A whole warp has a loop of its own,
- * which the compiler can vectorise. */
-#define LANEWISE(name, expression)                                                            \
-    static inline __attribute__((always_inline))                                              \
-    uint64_t lane_##name(const struct machine *machine, const struct form *form,              \
-                         const uint64_t *const in[4], unsigned lane) {                        \
-        uint64_t a = in[0][lane], b = in[1][lane], c = in[2][lane], d = in[3][lane];          \
-        (void)machine, (void)form, (void)a, (void)b, (void)c, (void)d;                        \
-        return (expression);                                                                  \
-    }                                                                                         \
-    static void run_##name(struct machine *machine, const struct operation *op, lanes mask) { \
-        const struct form form = *op->form;                                                   \
-        uint64_t *out = op_row(machine, op, 0);                                               \
-        const uint64_t *const in[] = {op_row(machine, op, 1), op_row(machine, op, 2),         \
-                                      op_row(machine, op, 3), op_row(machine, op, 4)};        \
-        if (mask == ALL_LANES) {                                                              \
-            row results;                                                                      \
-            for (unsigned lane = 0; lane < LANES; lane++)                                     \
-                results[lane] = lane_##name(machine, &form, in, lane);                        \
-            memcpy(out, results, sizeof results);                                             \
-            return;                                                                           \
-        }                                                                                     \
-        LANE_EACH (lane, mask)                                                                \
-            out[lane] = lane_##name(machine, &form, in, lane);                                \
+ * use `form`, and the other operands as `a`, `b`, `c` and `d`. */
+#define LANEWISE(name, expression)                                                             \
+    static inline uint64_t lane_##name(const struct machine *machine, const struct form *form, \
+                                       const uint64_t *const in[4], size_t lane) {             \
+        uint64_t a = in[0][lane], b = in[1][lane], c = in[2][lane], d = in[3][lane];           \
+        (void)machine, (void)form, (void)a, (void)b, (void)c, (void)d;                         \
+        return (expression);                                                                   \
+    }                                                                                          \
+    static VECTORISED void run_##name(struct machine *machine, const struct operation *op,     \
+                                      lanes mask) {                                            \
+        const struct form form = *op->form;                                                    \
+        uint64_t *out = op_row(machine, op, 0);                                                \
+        const uint64_t *const in[] = {op_row(machine, op, 1), op_row(machine, op, 2),          \
+                                      op_row(machine, op, 3), op_row(machine, op, 4)};         \
+        LANE_DO(lane, mask, out[lane] = lane_##name(machine, &form, in, lane));                \
     }
 
 /* strand.c */
@@ -200,6 +220,9 @@ void warp_unpark(struct machine *machine, struct warp *warp, lanes mask, bool pa
 void frame_open(struct machine *machine, const struct routine *routine, struct frame frame,
                 lanes mask);
 
+/* What that would have to allocate. */
+size_t frame_cost(const struct warp *warp, const struct routine *routine, struct frame frame);
+
 /* fault.c */
 
 struct fault {
@@ -215,6 +238,9 @@ _Noreturn void fault_raise(struct machine *machine, struct fault fault, const ch
 
 /* "thread (3, 1) of block 2" */
 const char *thread_name(const struct machine *machine, const struct warp *warp, unsigned lane);
+
+/* It has no path if the request has no place for it. */
+struct place op_place(const struct machine *machine, const struct operation *op);
 
 /* "/kernel/body/2", or "line 7 of /cuda" */
 const char *op_place_text(const struct machine *machine, const struct operation *op);
@@ -250,7 +276,7 @@ const struct operation *frame_caller(const struct machine *machine, struct frame
 
 /* Calls a function that the module leaves to the driver. */
 void library_call(struct machine *machine, const struct operation *op, const char *name,
-                  unsigned lane);
+                  lanes mask);
 
 /* collective.c */
 
@@ -258,6 +284,10 @@ void library_call(struct machine *machine, const struct operation *op, const cha
 bool warp_converge(struct machine *machine, const struct operation *op, lanes mask);
 
 /* barrier.c */
+
+/* The lanes go on once `threads` have come, or with 0 the whole block. */
+void barrier_wait(struct machine *machine, const struct operation *op, lanes mask, unsigned id,
+                  uint32_t threads);
 
 /* Lets go of whoever was waiting only for lanes of the running warp that have just ended. */
 void barriers_after_exit(struct machine *machine);
@@ -282,7 +312,13 @@ void mbarrier_arrive(struct machine *machine, const struct operation *op, unsign
 /* Reports the latest failed wait as one that never ends. */
 _Noreturn void mbarrier_report_deadlock(struct machine *machine);
 
-/* copy.c */
+/* flight.c, for the running warp */
 
-/* Ends the copies that a warp of a finished block never waited for. */
-void copies_abandon(struct cluster *cluster, struct warp *warp);
+void flight_begin(struct machine *machine, enum series series, unsigned lane,
+                  const unsigned char *bytes, uint32_t size);
+void flights_commit(struct machine *machine, enum series series, lanes mask);
+
+/* Lands what the lanes in `mask` began, but for their latest `spared` groups and the open one;
+ * with -1, those too. */
+void flights_land(struct machine *machine, enum series series, lanes mask, int64_t spared,
+                  epoch stamp);

@@ -28,8 +28,8 @@ static const char *space_text(enum isa_space space) {
     return texts[space];
 }
 
-static _Noreturn void refuse(const struct access *access, enum diag_code code, const char *where,
-                             const char *help) {
+static __attribute__((noinline)) _Noreturn void
+refuse(const struct access *access, enum diag_code code, const char *where, const char *help) {
     static const char *const verbs[] = {"reads", "writes", "updates"};
     uint64_t size = access->demand.size;
     fault_raise(access->machine, (struct fault){code, access->op, access->lane, help},
@@ -52,11 +52,6 @@ static _Noreturn void refuse_stray(const struct access *access) {
            access->address >> SHARED_PAGE_BITS ? NULL : "the pointer may be null");
 }
 
-static const struct object *object_at(const struct memory *memory, uint64_t address) {
-    uint64_t index = (address >> REGION_SHIFT) - REGION_FIRST_OBJECT;
-    return index < memory->objects.count ? &memory->objects.items[index] : NULL;
-}
-
 static const struct object *shared_object_at(const struct memory *memory, uint64_t address) {
     unsigned number = memory->shared_at[(address >> SHARED_PAGE_BITS) % SHARED_PAGES];
     return number ? &memory->shared.items[number - 1] : NULL;
@@ -68,7 +63,7 @@ enum isa_space memory_space_of(const struct machine *machine, uint64_t address) 
                                                          : ISA_SPACE_SHARED;
     if (address >> REGION_SHIFT == REGION_LOCAL)
         return ISA_SPACE_LOCAL;
-    const struct object *object = object_at(&machine->memory, address);
+    const struct object *object = memory_object_at(&machine->memory, address);
     return object ? object->space : ISA_SPACE_NONE;
 }
 
@@ -126,10 +121,10 @@ static struct window local_window(const struct access *access, uint32_t address)
     return window;
 }
 
-static struct window object_window(const struct access *access) {
+static struct window object_window(const struct access *access, uint64_t address) {
     struct arena *arena = access->machine->arena;
     const struct memory *memory = &access->machine->memory;
-    const struct object *object = object_at(memory, access->address);
+    const struct object *object = memory_object_at(memory, address);
     if (!object && !(access->address >> SHARED_BITS)) {
         const struct object *shared = shared_object_at(memory, access->address);
         if (shared && access->address - shared->address < shared->size)
@@ -147,12 +142,14 @@ static struct window object_window(const struct access *access) {
     if (object->space != ISA_SPACE_GLOBAL && access->demand.intent != INTENT_READ)
         refuse(access, DIAG_ADDRESS_SPACE,
                arena_printf(arena, "of %s, which can only be read", object->label), NULL);
-    return (struct window){object->label, .address = object->address, object->size, object->bytes};
+    return (struct window){object->label, .address = access->address - (address - object->address),
+                           object->size, object->bytes};
 }
 
 static struct window find_window(const struct access *access) {
     enum isa_space wanted = access->demand.space;
-    uint64_t address = access->address;
+    bool may_be_narrow = wanted == ISA_SPACE_CONST || wanted == ISA_SPACE_PARAM;
+    uint64_t address = may_be_narrow ? memory_widen(access->address) : access->address;
     enum isa_space space = memory_space_of(access->machine, address);
     bool is_windowed = generic_base(space) != 0;
     if (space == ISA_SPACE_NONE && generic_base(wanted) == GENERIC_SHARED)
@@ -161,7 +158,7 @@ static struct window find_window(const struct access *access) {
     if (space == ISA_SPACE_NONE && (wanted == ISA_SPACE_LOCAL || wanted == ISA_SPACE_PARAM))
         return local_window(access, (uint32_t)address);
     if (!is_windowed)
-        return object_window(access);
+        return object_window(access, address);
     if (wanted != ISA_SPACE_GENERIC)
         refuse_space(access, arena_printf(access->machine->arena, "a generic one of %s memory",
                                           space_text(space)));
@@ -173,7 +170,7 @@ static struct window find_window(const struct access *access) {
 static struct window check_access(const struct access *access) {
     struct window window = find_window(access);
     uint64_t offset = access->address - window.address;
-    bool aligned = access->address % access->demand.align == 0;
+    bool aligned = (access->address & (access->demand.align - 1)) == 0;
     if (aligned && offset <= window.size && access->demand.size <= window.size - offset)
         return window;
     struct arena *arena = access->machine->arena;
@@ -198,38 +195,48 @@ unsigned char *memory_at(struct machine *machine, const struct operation *op, un
     return window.bytes + lane * window.lane_stride + (address - window.address);
 }
 
-static uint64_t address_mask(const struct slot *slot) {
-    return slot->is_narrow ? UINT32_MAX : UINT64_MAX;
-}
-
-uint64_t memory_address(const struct machine *machine, const struct operation *op, size_t slot,
-                        unsigned lane) {
-    const struct slot *address = &op->slots[slot];
-    return (slot_row(machine, address)[lane] + (uint64_t)address->offset) & address_mask(address);
-}
-
-/* Most lanes reach into the same object as the lane before, and need no search. */
-void memory_reach(struct machine *machine, const struct operation *op, lanes mask, size_t slot,
-                  struct demand demand, unsigned char *bytes[static LANES]) {
-    const uint64_t *bases = op_row(machine, op, slot);
-    uint64_t offset = (uint64_t)op->slots[slot].offset;
-    uint64_t width = address_mask(&op->slots[slot]);
-    uint64_t start = 0;
-    uint64_t places = 0; /* from `start` on, where the access may begin */
-    unsigned char *origin = NULL;
-    size_t stride = 0;
-    LANE_EACH (lane, mask) {
-        uint64_t address = (bases[lane] + offset) & width;
-        if (address - start >= places || address & (demand.align - 1)) {
-            struct window window =
-                check_access(&(struct access){machine, op, lane, address, demand});
-            start = window.address;
-            places = window.size - demand.size + 1;
-            origin = window.bytes;
-            stride = window.lane_stride;
-        }
-        bytes[lane] = origin + lane * stride + (address - start);
+/* Those of the lanes whose access begins at a good place of the window. */
+static lanes lanes_within(const struct window *window, struct demand demand, const row addresses) {
+    uint64_t last = window->size - demand.size;
+    uint64_t found = 0;
+    LANE_ALL (lane) {
+        uint64_t offset = addresses[lane] - window->address;
+        uint64_t faults = (offset | (last - offset)) >> 63 | (addresses[lane] & (demand.align - 1));
+        found |= (uint64_t)(faults == 0) << lane;
     }
+    return (lanes)found;
+}
+
+/* Most often all lanes reach into one object, which is then looked for once. */
+static void reach(struct machine *machine, const struct operation *op, lanes mask,
+                  const row addresses, struct demand demand, unsigned char *bytes[static LANES]) {
+    while (mask) {
+        unsigned first = FIRST_LANE(mask);
+        const struct window window =
+            check_access(&(struct access){machine, op, first, addresses[first], demand});
+        lanes within = mask & lanes_within(&window, demand, addresses);
+        mask &= ~within;
+        if (window.lane_stride)
+            LANE_DO(lane, within,
+                    bytes[lane] = window.bytes +
+                                  (lane * window.lane_stride + (addresses[lane] - window.address)));
+        else
+            LANE_DO(lane, within, bytes[lane] = window.bytes + (addresses[lane] - window.address));
+    }
+}
+
+VECTORISED void memory_reach(struct machine *machine, const struct operation *op, lanes mask,
+                             size_t slot, struct demand demand,
+                             unsigned char *bytes[static LANES]) {
+    row addresses;
+    memory_addresses(machine, op, slot, addresses);
+    reach(machine, op, mask, addresses, demand, bytes);
+}
+
+VECTORISED void memory_reach_each(struct machine *machine, const struct operation *op, lanes mask,
+                                  const row addresses, struct demand demand,
+                                  unsigned char *bytes[static LANES]) {
+    reach(machine, op, mask, addresses, demand, bytes);
 }
 
 const char *memory_shared_text(const struct machine *machine, const unsigned char *bytes) {

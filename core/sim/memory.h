@@ -2,9 +2,11 @@
  *
  * Objects lie far apart, so that an access past the end of one never lands in the next. The top
  * bits of a generic address are the number of a region: a window, a buffer, a variable or a
- * parameter. The addresses of the global, constant and parameter spaces are the generic ones. */
+ * parameter. The addresses of the global, constant and parameter spaces are the generic ones.
+ * Those of constants and parameters may be cut to 32 bits, so these also have the region. */
 #pragma once
 
+#include "core/run/bytes.h"
 #include "core/sim/code.h"
 
 enum { REGION_SHIFT = 40, REGION_SHARED = 1, REGION_LOCAL, REGION_CODE, REGION_FIRST_OBJECT };
@@ -12,7 +14,6 @@ enum { REGION_SHIFT = 40, REGION_SHARED = 1, REGION_LOCAL, REGION_CODE, REGION_F
 /* No two of these agree in their low 32 bits, so that a wrong conversion shows. */
 #define GENERIC_SHARED (((uint64_t)REGION_SHARED << REGION_SHIFT) + 0x40000000)
 #define GENERIC_LOCAL (((uint64_t)REGION_LOCAL << REGION_SHIFT) + 0x60000000)
-#define OBJECT_ORIGIN (((uint64_t)1 << (REGION_SHIFT - 1)) + 0x80000000)
 #define FUNCTION_ORIGIN ((uint64_t)REGION_CODE << REGION_SHIFT)
 
 enum {
@@ -21,7 +22,31 @@ enum {
     SHARED_BITS = 24,
     SHARED_PAGE_BITS = 10,
     SHARED_PAGES = 1 << (SHARED_BITS - SHARED_PAGE_BITS),
+    DESCRIBED_PAGES = 256, /* as far as a descriptor of wgmma reaches */
+    NARROW_SHIFT = 17,
+    HEAP_GRAIN = 16,
+    HEAP_CLASSES = 24,
 };
+
+static inline uint64_t object_address(uint64_t index) {
+    return ((2 * (REGION_FIRST_OBJECT + index) + 1) << (REGION_SHIFT - 1)) + 0x80000000 +
+           (index << NARROW_SHIFT & INT32_MAX);
+}
+
+/* The whole address, for the low 32 bits of one that is in or near a constant or a parameter. */
+static inline uint64_t memory_widen(uint64_t address) {
+    if (address >> 31 != 1)
+        return address;
+    uint64_t index = (address - 0x80000000 + (1 << (NARROW_SHIFT - 2))) >> NARROW_SHIFT;
+    return object_address(index) >> 32 << 32 | address;
+}
+
+/* The generic address that stands for address 0 of a space. */
+static inline uint64_t generic_base(enum isa_space space) {
+    if (space == ISA_SPACE_SHARED || space == ISA_SPACE_SHARED_CLUSTER)
+        return GENERIC_SHARED;
+    return space == ISA_SPACE_LOCAL ? GENERIC_LOCAL : 0;
+}
 
 struct object {
     const char *label;
@@ -30,6 +55,7 @@ struct object {
     uint64_t size;
     unsigned char *bytes; /* NULL for a shared one, which every block has */
     size_t shared_offset; /* among a block's bytes */
+    bool is_allocated;    /* by malloc */
 };
 
 struct memory {
@@ -41,9 +67,18 @@ struct memory {
     size_t shared_bytes;      /* of a block */
     uint64_t dynamic_shared;  /* its address, or 0 until it is used */
     uint64_t reserved_shared; /* likewise */
+    uint64_t *part_origins;   /* for the launch's shared parts; NULL until one is used */
     uint64_t *addresses;      /* by a variable's id; 0 until it is used */
     void **contents;          /* of the launch's buffers */
+    uint64_t heap_bytes;      /* in use */
+    VEC(uint64_t) freed[HEAP_CLASSES];
 };
+
+/* NULL if the generic address is in no object's region. */
+static inline struct object *memory_object_at(const struct memory *memory, uint64_t address) {
+    uint64_t index = (address >> REGION_SHIFT) - REGION_FIRST_OBJECT;
+    return index < memory->objects.count ? &memory->objects.items[index] : NULL;
+}
 
 /* layout.c */
 
@@ -53,6 +88,13 @@ struct map_handle {
     uint64_t buffer; /* among the launch's */
 };
 #define MAP_MARK 0x70616d726f736e74
+
+/* And for a texture or a surface: this, plus the buffer's index. */
+#define IMAGE_MARK 0x6567616d69000000
+
+/* It is full of zeros. */
+struct object memory_add_object(struct machine *machine, const char *label, enum isa_space space,
+                                uint64_t size);
 
 /* Makes the launch's buffers and the entry's parameters. */
 void memory_lay_out(struct machine *machine, const struct ptx_function *entry);
@@ -64,11 +106,16 @@ uint64_t memory_place(struct machine *machine, const struct ptx_variable *variab
 /* The address of the shared memory that the driver sets aside for cooperative groups, or 0. */
 uint64_t memory_reserved(struct machine *machine);
 
-/* The generic address that stands for an address in a space. */
-uint64_t generic_base(enum isa_space space);
-
 /* "`tile`", for `_ZZ6kernelE4tile` too. */
 const char *variable_label(struct arena *arena, const struct ptx_variable *variable);
+
+/* heap.c */
+
+/* 0 if the heap is full. */
+uint64_t heap_allocate(struct machine *machine, uint64_t size);
+
+/* False if it is not the start of a block that is in use. */
+bool heap_release(struct machine *machine, uint64_t address);
 
 /* memory.c */
 
@@ -86,38 +133,12 @@ unsigned char *memory_at(struct machine *machine, const struct operation *op, un
                          uint64_t address, struct demand demand);
 void memory_reach(struct machine *machine, const struct operation *op, lanes mask, size_t slot,
                   struct demand demand, unsigned char *bytes[static LANES]);
-
-/* The value of an address operand. */
-uint64_t memory_address(const struct machine *machine, const struct operation *op, size_t slot,
-                        unsigned lane);
+void memory_reach_each(struct machine *machine, const struct operation *op, lanes mask,
+                       const row addresses, struct demand demand,
+                       unsigned char *bytes[static LANES]);
 
 /* The space that a generic address is in, or ISA_SPACE_NONE. */
 enum isa_space memory_space_of(const struct machine *machine, uint64_t address);
 
 /* "offset 16 of `tile`", for bytes of the running cluster's shared memory. */
 const char *memory_shared_text(const struct machine *machine, const unsigned char *bytes);
-
-/* Little-endian, and of 1, 2, 4 or 8 bytes. */
-static inline uint64_t bytes_read(const unsigned char *bytes, unsigned size) {
-    uint16_t half;
-    uint32_t word;
-    uint64_t bits;
-    switch (size) {
-    case 1: return *bytes;
-    case sizeof half: memcpy(&half, bytes, sizeof half); return half;
-    case sizeof word: memcpy(&word, bytes, sizeof word); return word;
-    default: memcpy(&bits, bytes, sizeof bits); return bits;
-    }
-}
-
-/* memcpy(), but with no call for the sizes of registers. */
-static inline void bytes_copy(unsigned char *to, const void *from, size_t size) {
-    switch (size) {
-    case 1: memcpy(to, from, 1); break;
-    case 2: memcpy(to, from, 2); break;
-    case 4: memcpy(to, from, 4); break;
-    case 8: memcpy(to, from, 8); break;
-    case 16: memcpy(to, from, 16); break;
-    default: memcpy(to, from, size);
-    }
-}

@@ -37,7 +37,7 @@ static size_t grain_of(const struct machine *machine) {
 }
 
 /* Splits the cells, if an access of `size` bytes would cover only part of one. */
-static void fit_grain(struct machine *machine, size_t size) {
+static inline void fit_grain(struct machine *machine, size_t size) {
     struct shadow *shadow = &machine->cluster->shadow;
     unsigned bits = (unsigned)__builtin_ctzll(size);
     if (bits >= shadow->grain_bits)
@@ -103,6 +103,11 @@ static _Noreturn void report(const struct visit *visit, const unsigned char *byt
     }
     const char *who =
         thread_name(machine, &machine->cluster->warps[agent], FIRST_LANE(rivals(visit, touch)));
+    if (is_in_flight(touch) && other->form->depth) {
+        fault.help = "commit it, and wait for it with `wgmma.wait_group`";
+        fault_raise(machine, fault, "%s before the `wgmma` that %s began at %s was waited for",
+                    what, who, where);
+    }
     if (is_in_flight(touch)) {
         fault.help = HAS(other->form, bulk)
                          ? "commit the copy, and wait for it with `cp.async.bulk.wait_group`"
@@ -185,11 +190,12 @@ static bool any_shared(const struct cluster *cluster, lanes mask,
     return false;
 }
 
-void race_read_lanes(struct machine *machine, const struct operation *op, lanes mask,
-                     unsigned char *const bytes[static LANES], size_t size) {
+VECTORISED void race_read_lanes(struct machine *machine, const struct operation *op, lanes mask,
+                                unsigned char *const bytes[static LANES], size_t size,
+                                epoch stamp) {
     if (!any_shared(machine->cluster, mask, bytes))
         return;
-    struct visit visit = visit_of(machine, op, 0, false, 0);
+    struct visit visit = visit_of(machine, op, 0, false, stamp);
     read_bytes(&visit, mask, bytes, size);
 }
 
@@ -236,9 +242,9 @@ static __attribute__((noinline)) void write_cell(const struct visit *visit, stru
     *write = visit->touch;
 }
 
-/* In the past, or the lane's own. */
+/* In the past, the lane's own, or by the same atomic. */
 static inline bool is_settled(const struct visit *visit, unsigned lane, const struct touch *touch) {
-    return is_past(visit->clock, touch) ||
+    return is_past(visit->clock, touch) || (!visit->is_noted && touch->op == visit->touch.op) ||
            (touch->epoch == visit->machine->warp->knowledge.now && touch->lanes == LANE_BIT(lane));
 }
 
@@ -261,9 +267,9 @@ static inline void write_lane(struct visit *visit, unsigned lane, unsigned char 
     bytes_copy(bytes, value, size);
 }
 
-void race_write_lanes(struct machine *machine, const struct operation *op, lanes mask,
-                      unsigned char *const bytes[static LANES], const struct lane_value *values,
-                      size_t size) {
+VECTORISED void race_write_lanes(struct machine *machine, const struct operation *op, lanes mask,
+                                 unsigned char *const bytes[static LANES],
+                                 const struct lane_value *values, size_t size) {
     if (any_shared(machine->cluster, mask, bytes))
         fit_grain(machine, size);
     struct visit visit = visit_of(machine, op, 0, true, 0);
@@ -271,8 +277,8 @@ void race_write_lanes(struct machine *machine, const struct operation *op, lanes
         write_lane(&visit, lane, bytes[lane], values[lane].bytes, size);
 }
 
-void race_write(struct machine *machine, const struct operation *op, unsigned lane,
-                unsigned char *bytes, const void *value, size_t size, epoch stamp) {
+VECTORISED void race_write(struct machine *machine, const struct operation *op, unsigned lane,
+                           unsigned char *bytes, const void *value, size_t size, epoch stamp) {
     if (size && race_is_shared(machine->cluster, bytes))
         fit_grain(machine, size);
     struct visit visit = visit_of(machine, op, lane, true, stamp);

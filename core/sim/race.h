@@ -65,7 +65,7 @@ void shadow_restart(const struct machine *machine, struct cluster *cluster);
 /* These pass over bytes that are not in shared memory, and raise a fault for a race. `stamp` is the
  * epoch to remember the access by, or 0 for the warp's own. */
 void race_read_lanes(struct machine *machine, const struct operation *op, lanes mask,
-                     unsigned char *const bytes[static LANES], size_t size);
+                     unsigned char *const bytes[static LANES], size_t size, epoch stamp);
 void race_read(struct machine *machine, const struct operation *op, unsigned lane,
                const unsigned char *bytes, size_t size, epoch stamp);
 

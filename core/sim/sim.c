@@ -58,6 +58,9 @@ static void start_warp(struct machine *machine, struct warp *warp) {
     unsigned threads = shape[0] * shape[1] * shape[2] - warp->index * LANES;
     machine->warp = warp;
     machine->frame = (struct frame){0};
+    /* What the last block never waited for. */
+    for (enum series series = 0; series < SERIES_COUNT; series++)
+        flights_land(machine, series, ALL_LANES, -1, warp->knowledge.now);
     warp->live = threads < LANES ? LANE_BIT(threads) - 1 : ALL_LANES;
     warp->yielded = warp->in_cluster_barrier = 0;
     frame_open(machine, machine->code.entry, machine->frame, warp->live);
@@ -85,10 +88,8 @@ static void start_cluster(struct scheduler *scheduler) {
         for (unsigned i = 0; i < BARRIERS; i++)
             own->barriers[i] = (struct barrier){.clock = own->barriers[i].clock};
     }
-    for (unsigned i = 0; i < machine->cluster_warps; i++) {
-        copies_abandon(cluster, &cluster->warps[i]);
+    for (unsigned i = 0; i < machine->cluster_warps; i++)
         start_warp(machine, &cluster->warps[i]);
-    }
     cluster->live_warps = machine->cluster_warps;
     memset(cluster->shared, UNSET_BYTE, cluster->shared_bytes);
     shadow_restart(machine, cluster);
@@ -200,7 +201,6 @@ static void set_up(struct scheduler *scheduler, const struct ptx_function *entry
     memory_lay_out(machine, entry);
     code_decode(machine, entry);
     machine->banks[BANK_CONSTANT] = &machine->code.constants.items->lanes;
-    scheduler->deadline_ms = clock_ms() + launch->timeout_ms;
 }
 
 static const struct ptx_function *find_entry(const struct sim_job *job, struct diags *diags) {
@@ -223,6 +223,42 @@ static bool run_without_fault(struct scheduler *scheduler) {
     return true;
 }
 
+static struct outcome run_to_the_end(struct scheduler *scheduler) {
+    struct machine *machine = &scheduler->machine;
+    bool ended = run_without_fault(scheduler);
+    return (struct outcome){ended ? machine->memory.contents : NULL, buf_text(&machine->printed),
+                            machine->printed_truncated, .instructions = machine->instructions};
+}
+
+static bool agree(const struct launch *launch, const struct outcome *one,
+                  const struct outcome *other) {
+    for (size_t i = 0; other->contents && i < launch->buffers.count; i++)
+        if (memcmp(one->contents[i], other->contents[i], launch->buffers.items[i].bytes) != 0)
+            return false;
+    return other->contents && strcmp(one->printed, other->printed) == 0;
+}
+
+/* Runs it again with wmma's other layout, in the time that is left. */
+static bool holds_for_any_layout(struct scheduler *again, const struct ptx_function *entry,
+                                 const struct machine *first, const struct outcome *outcome) {
+    struct diags *diags = first->diags;
+    size_t errors = diags->errors;
+    again->machine.scrambles = true;
+    set_up(again, entry);
+    struct outcome other = run_to_the_end(again);
+    if (agree(first->launch, outcome, &other))
+        return true;
+    struct place place = op_place(first, first->first_wmma);
+    if (diags->errors == errors)
+        diag_help(diags,
+                  diag_error(diags, DIAG_SIM_UNSUPPORTED, place.path ? place : first->job->fallback,
+                             "the result depends on which thread holds which element of a `wmma` "
+                             "fragment, and that is unspecified"),
+                  "treat all of a fragment's elements alike, or pass it through memory; `mma.sync` "
+                  "has a known layout");
+    return false;
+}
+
 struct outcome sim_run(const struct sim_job *job, struct diags *diags) {
     const struct ptx_function *entry = find_entry(job, diags);
     if (!entry)
@@ -232,9 +268,12 @@ struct outcome sim_run(const struct sim_job *job, struct diags *diags) {
                                               .arena = diags->arena,
                                               .diags = diags,
                                               .printed.arena = diags->arena}};
-    struct machine *machine = &scheduler.machine;
+    struct scheduler again = scheduler;
     set_up(&scheduler, entry);
-    bool ended = run_without_fault(&scheduler);
-    return (struct outcome){ended ? machine->memory.contents : NULL, buf_text(&machine->printed),
-                            machine->printed_truncated, .instructions = machine->instructions};
+    scheduler.deadline_ms = again.deadline_ms = clock_ms() + job->launch->timeout_ms;
+    struct outcome outcome = run_to_the_end(&scheduler);
+    if (outcome.contents && scheduler.machine.first_wmma &&
+        !holds_for_any_layout(&again, entry, &scheduler.machine, &outcome))
+        outcome.contents = NULL;
+    return outcome;
 }

@@ -7,7 +7,7 @@
     X(ctaid) X(clusterid) X(tid) X(ntid) X(nctaid) X(nclusterid) X(cluster_ctaid) \
     X(cluster_nctaid) X(cluster_ctarank) X(cluster_nctarank) X(is_explicit_cluster) X(laneid) \
     X(warpid) X(smid) X(nsmid) X(lanemask_eq) X(lanemask_le) X(lanemask_lt) X(lanemask_ge) \
-    X(lanemask_gt) X(dynamic_smem_size)
+    X(lanemask_gt) X(dynamic_smem_size) X(nwarpid) X(gridid)
 /* clang-format on */
 
 #define SPECIAL_ENUMERATOR(name) SPECIAL_##name,
@@ -62,6 +62,8 @@ static uint32_t special_value(const struct machine *machine, const struct warp *
     case SPECIAL_is_explicit_cluster: return launch->cluster[0] != 0;
     case SPECIAL_laneid: return lane;
     case SPECIAL_warpid: return warp->index;
+    case SPECIAL_nwarpid: return MOST_BLOCK_THREADS / LANES;
+    case SPECIAL_gridid:
     case SPECIAL_nsmid: return 1;
     case SPECIAL_lanemask_eq: return LANE_BIT(lane);
     case SPECIAL_lanemask_le: return 2 * LANE_BIT(lane) - 1;
@@ -75,13 +77,17 @@ static uint32_t special_value(const struct machine *machine, const struct warp *
     return 0;
 }
 
-void specials_fill(const struct machine *machine, struct warp *warp, bool all) {
+VECTORISED void specials_fill(const struct machine *machine, struct warp *warp, bool all) {
     for (size_t i = 0; i < machine->code.specials.count; i++) {
         struct special special = machine->code.specials.items[i];
         uint64_t *values = warp->own_rows[WARP_FIXED_ROWS + i];
-        bool is_blocks = special.kind <= SPECIAL_clusterid;
-        for (unsigned lane = 0; (all || is_blocks) && lane < LANES; lane++)
-            values[lane] =
-                is_blocks && lane ? values[0] : special_value(machine, warp, special, lane);
+        if (special.kind <= SPECIAL_clusterid) {
+            uint64_t value = special_value(machine, warp, special, 0);
+            LANE_ALL (lane)
+                values[lane] = value;
+        } else if (all) {
+            LANE_EACH (lane, ALL_LANES)
+                values[lane] = special_value(machine, warp, special, lane);
+        }
     }
 }

@@ -16,13 +16,11 @@ uint64_t *lane_cell(const struct machine *machine, struct warp *warp, struct fra
     return &banks[slot->bank][slot->row][lane];
 }
 
-void strand_divert(struct machine *machine, lanes mask, const struct operation *next,
-                   struct frame frame) {
+VECTORISED void strand_divert(struct machine *machine, lanes mask, const struct operation *next,
+                              struct frame frame) {
     struct warp *warp = machine->warp;
-    LANE_EACH (lane, mask) {
-        warp->next[lane] = next;
-        warp->frames[lane] = frame;
-    }
+    LANE_DO(lane, mask, warp->next[lane] = next);
+    LANE_DO(lane, mask, warp->frames[lane] = frame);
     machine->active &= ~mask;
     machine->limit = 0;
 }
@@ -32,9 +30,9 @@ void strand_park(struct machine *machine, const struct operation *op, lanes mask
     machine->warp->parked |= mask;
 }
 
-void warp_unpark(struct machine *machine, struct warp *warp, lanes mask, bool past) {
-    LANE_EACH (lane, past ? mask : 0)
-        warp->next[lane]++;
+VECTORISED void warp_unpark(struct machine *machine, struct warp *warp, lanes mask, bool past) {
+    if (past)
+        LANE_DO(lane, mask, warp->next[lane]++);
     warp->parked &= ~mask;
     warp->exchanging &= ~mask;
     warp->yielded &= ~mask;
@@ -53,6 +51,13 @@ static void grow_stack(struct machine *machine, size_t needed) {
     warp->stack_bytes = size;
 }
 
+size_t frame_cost(const struct warp *warp, const struct routine *routine, struct frame frame) {
+    size_t rows = (size_t)frame.rows + routine->rows;
+    size_t bytes = frame.locals + routine->local_bytes;
+    return (rows > warp->row_count ? (rows + warp->row_count) * sizeof(row) : 0) +
+           (bytes > warp->stack_bytes ? (bytes + warp->stack_bytes) * LANES : 0);
+}
+
 void frame_open(struct machine *machine, const struct routine *routine, struct frame frame,
                 lanes mask) {
     struct warp *warp = machine->warp;
@@ -67,8 +72,8 @@ void frame_open(struct machine *machine, const struct routine *routine, struct f
     }
     if (!warp->stack || frame.locals + routine->local_bytes > warp->stack_bytes)
         grow_stack(machine, frame.locals + routine->local_bytes);
-    LANE_EACH (lane, mask)
-        warp->rows[frame.rows + FRAME_LOCALS][lane] = LOCAL_ORIGIN + frame.locals;
+    uint64_t *locals = warp->rows[frame.rows + FRAME_LOCALS];
+    LANE_DO(lane, mask, locals[lane] = LOCAL_ORIGIN + frame.locals);
 }
 
 /* Lower goes first. */
@@ -76,41 +81,45 @@ static uint64_t precedence(const struct warp *warp, unsigned lane) {
     return (uint64_t)~warp->frames[lane].rows << 32 | warp->next[lane]->rank;
 }
 
+/* The lanes that are at the same operation as this one, in the same frame. */
+static lanes alongside(const struct warp *warp, unsigned leader) {
+    uint64_t found = 0;
+    uint64_t frame = frame_bits(warp->frames[leader]);
+    LANE_ALL (lane)
+        found |= (uint64_t)((((uintptr_t)warp->next[lane] ^ (uintptr_t)warp->next[leader]) |
+                             (frame_bits(warp->frames[lane]) ^ frame)) == 0)
+                 << lane;
+    return (lanes)found;
+}
+
 static void pick_strand(struct machine *machine, lanes ready) {
     struct warp *warp = machine->warp;
     if (!(ready & ~warp->yielded))
         warp->yielded = 0;
-    unsigned leader = FIRST_LANE(ready & ~warp->yielded);
-    uint64_t best = precedence(warp, leader);
+    uint64_t best = UINT64_MAX;
     uint64_t second = UINT64_MAX;
-    LANE_EACH (lane, ready & ~warp->yielded) {
+    for (lanes left = ready & ~warp->yielded; left;) {
+        unsigned lane = FIRST_LANE(left);
+        lanes strand = ready & alongside(warp, lane);
         uint64_t own = precedence(warp, lane);
+        left &= ~strand;
         if (own < best) {
             second = best;
             best = own;
-            leader = lane;
+            machine->active = strand;
         } else if (own > best && own < second) {
             second = own;
         }
     }
-    machine->next = warp->next[leader];
-    machine->frame = warp->frames[leader];
+    machine->next = warp->next[FIRST_LANE(machine->active)];
+    machine->frame = warp->frames[FIRST_LANE(machine->active)];
     machine->limit = second >> 32 == best >> 32 ? (uint32_t)second : UINT32_MAX;
     machine->banks[BANK_FRAME] = warp->rows + machine->frame.rows;
-    lanes active = 0;
-    LANE_EACH (lane, ready)
-        if (warp->next[lane] == machine->next && warp->frames[lane].rows == machine->frame.rows &&
-            warp->frames[lane].locals == machine->frame.locals)
-            active |= LANE_BIT(lane);
-    machine->active = active;
 }
 
 static lanes guarded(const struct machine *machine, const struct operation *op) {
-    const uint64_t *predicate = machine->banks[BANK_FRAME][op->predicate];
-    lanes set = 0;
-    for (unsigned lane = LANES; lane--;)
-        set = set * 2 + (lanes)(predicate[lane] & 1);
-    return machine->active & (op->guard == PTX_IF_TRUE ? set : ~set);
+    return machine->active &
+           row_matches(machine->banks[BANK_FRAME][op->predicate], 1, op->guard == PTX_IF_TRUE);
 }
 
 static void run_strand(struct machine *machine, uint64_t last_step) {
@@ -125,7 +134,7 @@ static void run_strand(struct machine *machine, uint64_t last_step) {
     machine->instructions += (machine->steps - first_step) * width;
 }
 
-void warp_take_turn(struct machine *machine, struct warp *warp) {
+VECTORISED void warp_take_turn(struct machine *machine, struct warp *warp) {
     machine->warp = warp;
     machine->cluster = warp->block->cluster;
     machine->banks[BANK_WARP] = warp->own_rows;

@@ -23,9 +23,9 @@ struct tile tile_of(struct machine *machine, const struct operation *op, unsigne
     const struct launch_buffer *buffer = mapped_buffer(machine, op, lane, slot);
     const struct tensormap *map = &buffer->tensormap;
     struct fault fault = {DIAG_FAULT, op, .lane = lane};
-    if (op->form->count != buffer->rank)
+    if (op->form->rank != buffer->rank)
         fault_raise(machine, fault, "gives %u coordinates, but the tensor map of %s has %u",
-                    op->form->count, buffer->label, buffer->rank);
+                    op->form->rank, buffer->label, buffer->rank);
     unsigned size = dtype_bytes(buffer->type);
     struct tile tile = {
         buffer, .contents = machine->memory.contents[buffer - machine->launch->buffers.items]};
@@ -64,25 +64,29 @@ static unsigned char *tensor_row(const struct tile *tile, uint32_t index) {
     return tile->contents + offset;
 }
 
+/* A box's rows start at a whole chunk of the tensor's, so only a chunk's end can be outside. */
 void tile_copy(const struct tile *tile, unsigned char *image, uint64_t address, bool into_image) {
     const struct launch_buffer *buffer = tile->buffer;
     const struct tensormap *map = &buffer->tensormap;
     unsigned size = dtype_bytes(buffer->type);
     uint32_t last = buffer->rank - 1;
-    uint64_t filler = map->fills_nan ? (uint64_t)value_from_real(buffer->type, NAN).bits : 0;
-    uint64_t chunks = map->swizzle ? map->swizzle / CHUNK_BYTES : 1;
+    unsigned char filler[CHUNK_BYTES] = {0};
+    for (unsigned i = 0; map->fills_nan && i < CHUNK_BYTES / size; i++)
+        element_write(value_from_real(buffer->type, NAN), filler, i);
+    uint64_t swizzled_bits = map->swizzle ? map->swizzle - 1 : 0;
+    uint64_t row_bytes = buffer->shape[last] * size;
     for (uint32_t index = 0, offset = 0; offset < tile->bytes; index++) {
         unsigned char *line = tensor_row(tile, index);
-        for (uint32_t i = 0; i < map->box[last]; i++, offset += size) {
-            uint64_t column = (uint64_t)(tile->origin[last] + i);
-            unsigned char *element =
-                line && column < buffer->shape[last] ? line + column * size : NULL;
+        for (uint32_t i = 0; i < map->box[last] * size; i += CHUNK_BYTES, offset += CHUNK_BYTES) {
+            uint64_t at = (uint64_t)(tile->origin[last] * size + i);
+            size_t inside =
+                line && at < row_bytes ? (size_t)wide_min(row_bytes - at, CHUNK_BYTES) : 0;
             unsigned char *own =
-                image + (offset ^ (address + offset) / LINE_BYTES % chunks * CHUNK_BYTES);
+                image + (offset ^ ((address + offset) / LINE_BYTES * CHUNK_BYTES & swizzled_bits));
             if (into_image)
-                memcpy(own, element ? element : (void *)&filler, size);
-            else if (element)
-                bytes_copy(element, own, size);
+                memcpy(own, filler, CHUNK_BYTES);
+            if (inside)
+                bytes_copy(into_image ? own : line + at, into_image ? line + at : own, inside);
         }
     }
 }

@@ -60,6 +60,15 @@ static void copies_land_at_their_waits(void **state) {
 
 static void matrices_have_their_layouts(void **state) {
     run_source(*state, "matrices", "{}");
+    run_source(*state, "wgmma", "{'target': 'sm_90a'}");
+}
+
+static void wmma_multiplies_and_no_layout_is_relied_on(void **state) {
+    run_source(*state, "wmma", "{}");
+}
+
+static void images_are_read_and_written(void **state) {
+    run_source(*state, "images", "{}");
 }
 
 static void faults_name_the_thread_and_the_line(void **state) {
@@ -72,8 +81,7 @@ static void every_example_meets_its_expectations(void **state) {
     for (size_t i = 0; i < files.gl_pathc; i++) {
         const char *file = text_last_part(files.gl_pathv[i], '/');
         const char *name = format("%.*s", (int)strcspn(file, "."), file);
-        json_t *request =
-            strcmp(name, "matmul") == 0 ? matmul_of_side(256) : example_with_run(name);
+        json_t *request = small_example(name);
         assert_contains(dump(at(request, "run")), "\"expect\"");
         assert_accepted(compile(*state, request));
         if (at(request, "kernel"))
@@ -189,6 +197,8 @@ int main(void) {
         cmocka_unit_test(calls_reach_every_space),
         cmocka_unit_test(copies_land_at_their_waits),
         cmocka_unit_test(matrices_have_their_layouts),
+        cmocka_unit_test(wmma_multiplies_and_no_layout_is_relied_on),
+        cmocka_unit_test(images_are_read_and_written),
         cmocka_unit_test(faults_name_the_thread_and_the_line),
         cmocka_unit_test(every_example_meets_its_expectations),
         cmocka_unit_test(the_matmul_multiplies),

@@ -2,7 +2,7 @@
 #include <fenv.h>
 
 #include "core/ptx/parse.h"
-#include "core/sim/real.h"
+#include "core/run/real.h"
 #include "core/sim/sim.h"
 #include "tests/support/generate.h"
 #include "tests/support/unit.h"
@@ -26,7 +26,7 @@ static void check_example(struct arena *arena, struct example example) {
         arena,
         ".version 9.0 .target sm_100 .address_size 64 .entry k(.param .u64 out) {"
         ".reg .b16 h, g; .reg .b32 r, s; .reg .b64 d, wide; .reg .b128 both; .reg .pred p, q;"
-        ".shared .align 16 .b8 m[16]; %s; %s",
+        ".shared .align 16 .b8 m[16]; .const .b32 c[2] = {5, 6}; %s; %s",
         example.code, KERNEL_END);
     struct launch launch = {"k",
                             {1, 1, 1},
@@ -64,6 +64,8 @@ static void integers(void **state) {
         {"max.s16x2.relu r, 0xfffe0001, 0xffff8000", 1},
         {"dp4a.u32.s32 r, 0xff000002, 0xff000003, 0", 0xffffff07},
         {"dp2a.hi.s32.u32 r, 0xffff0002, 0x03800000, 1", 254},
+        {"vabsdiff4.u32.u32.u32.add r, 0x01ff0005, 0xff010003, 1", 511},
+        {"vabsdiff2.s32.s32.s32.sat r, 0x8000ffff, 0x7fff0002, 0", 0x7fff0003},
         {"add.cc.u32 s, -1, 1; addc.u32 r, 1, 1", 3},
         {"sub.cc.u64 wide, 0, 1; subc.u64 d, 5, 1", 3},
         {"sub.cc.u32 s, 2, 1; addc.u32 r, 0, 0", 1},
@@ -100,6 +102,10 @@ static void bits(void **state) {
         {"bmsk.clamp.b32 r, 4, 99", 0xfffffff0},
         {"prmt.b32 r, 0x33221180, 0x77665544, 0x8740", 0xff774480},
         {"prmt.b32.b4e r, 0x33221100, 0x77665544, 1", 0x66770011},
+        {"prmt.b32.f4e r, 0x33221100, 0x77665544, 3", 0x66554433},
+        {"prmt.b32.ecl r, 0x33221100, 0x77665544, 1", 0x33221111},
+        {"prmt.b32.ecr r, 0x33221100, 0x77665544, 2", 0x22221100},
+        {"prmt.b32.rc16 r, 0x33221100, 0x77665544, 3", 0x33223322},
         {"mov.b128 both, {1, 2}; mov.b128 {_, d}, both", 2},
         {"mov.b32 {g, h}, 0x12345678", 0x1234},
     };
@@ -160,6 +166,15 @@ static void conversions(void **state) {
     CHECK_ALL(examples);
 }
 
+static void narrow_addresses(void **state) {
+    static const struct example examples[] = {
+        {"mov.u32 s, c; ld.const.b32 r, [s+4]", 6},
+        {"mov.u32 s, c; cvt.u64.u32 wide, s; cvta.const.u64 wide, wide; ld.b32 r, [wide]", 5},
+        {"mov.u32 s, out; ld.param.u64 wide, [s]; ld.global.b32 r, [wide]", 0},
+    };
+    CHECK_ALL(examples);
+}
+
 static void atomics(void **state) {
     static const struct example examples[] = {
         {"st.shared.b32 [m], 3; red.shared.inc.u32 [m], 3; ld.shared.b32 r, [m]", 0},
@@ -186,18 +201,21 @@ static void rounding_agrees_with_others(void **state) {
         fesetround(modes[i % 4]);
         volatile float rounded = (float)real;
         fesetround(FE_TONEAREST);
-        assert_int_equal(real_encode(single, real, (enum rounding)(i % 4), false),
+        assert_int_equal(real_narrow(single, real, (enum rounding)(i % 4), false),
                          single_bits(rounded));
-        assert_int_equal(real_encode(half, real, ROUND_NEAREST, false),
-                         value_from_real(DTYPE_FLOAT16, real).bits);
+        assert_int_equal(real_encode(half, real), value_from_real(DTYPE_FLOAT16, real).bits);
         assert_int_equal(double_bits(real_decode(half, i % 0x7c01)),
                          double_bits(value_real((struct value){DTYPE_FLOAT16, i % 0x7c01})));
     }
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {
-        ARENA_TEST(integers),    ARENA_TEST(bits),    ARENA_TEST(floats),
-        ARENA_TEST(conversions), ARENA_TEST(atomics), ARENA_TEST(rounding_agrees_with_others)};
+    const struct CMUnitTest tests[] = {ARENA_TEST(integers),
+                                       ARENA_TEST(bits),
+                                       ARENA_TEST(floats),
+                                       ARENA_TEST(conversions),
+                                       ARENA_TEST(narrow_addresses),
+                                       ARENA_TEST(atomics),
+                                       ARENA_TEST(rounding_agrees_with_others)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

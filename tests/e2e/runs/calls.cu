@@ -56,3 +56,14 @@ extern "C" __global__ void halves(half x, float *out) {
     out[5] = __float2half_rd(0.5f / float(x)) - half(0.000244140625f);
     out[6] = __float2bfloat16(0.5f / float(x));
 }
+
+// run heap: 'block': [40]
+extern "C" __global__ void heap() {
+    for (int round = 0; round < 100; round++) {
+        volatile int *own = new int[2000 + threadIdx.x];
+        own[1999 + threadIdx.x] = threadIdx.x;
+        __syncthreads();
+        assert(own[1999 + threadIdx.x] == threadIdx.x);
+        delete[] own;
+    }
+}

@@ -153,3 +153,21 @@ KERNEL early_flag(int *x) {
     asm volatile("" ::: "memory");
     x[threadIdx.x] = flag > 3 ? flag : 7; // early_flag: race: `flag`
 }
+
+// run after_free: 'args': [4]
+KERNEL after_free(int size) {
+    volatile int *own = (int *)malloc(size);
+    free((void *)own);
+    *own = 1; // after_free: out-of-bounds: offset 0 of a block that was freed
+}
+
+__device__ __noinline__ int descend(int depth, volatile int *outer) {
+    volatile int own[4096];
+    own[depth & 63] = depth;
+    return depth < 0 ? 0 : descend(depth + 1, own) * own[*outer & 63] + 1; // all_recurse: fault: overflows its stack
+}
+
+// run all_recurse: 'block': [1024], 'args': [{'dtype': 'int32', 'shape': [1]}]
+KERNEL all_recurse(int *x) {
+    *x = descend(*x, x);
+}

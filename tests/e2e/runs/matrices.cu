@@ -1,6 +1,7 @@
 // Each shape of mma against plain loops, with fragments laid out as the PTX ISA draws them.
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
+#include <cuda_fp8.h>
 
 __device__ int a_at(int row, int k) { return (row * 7 + k * 3) % 11 - 5; }
 __device__ int b_at(int k, int column) { return (k * 5 + column * 2) % 7 - 3; }
@@ -16,9 +17,9 @@ template <class T> __device__ void fragments(unsigned a[4], unsigned b[2]) {
     int group = threadIdx.x / 4, first = threadIdx.x % 4 * N;
     T of_a[4][N], of_b[2][N];
     for (int i = 0; i < N; i++) {
-        of_a[0][i] = a_at(group, first + i), of_a[1][i] = a_at(group + 8, first + i);
-        of_a[2][i] = a_at(group, first + i + 4 * N), of_a[3][i] = a_at(group + 8, first + i + 4 * N);
-        of_b[0][i] = b_at(first + i, group), of_b[1][i] = b_at(first + i + 4 * N, group);
+        of_a[0][i] = T(a_at(group, first + i)), of_a[1][i] = T(a_at(group + 8, first + i));
+        of_a[2][i] = T(a_at(group, first + i + 4 * N)), of_a[3][i] = T(a_at(group + 8, first + i + 4 * N));
+        of_b[0][i] = T(b_at(first + i, group)), of_b[1][i] = T(b_at(first + i + 4 * N, group));
     }
     memcpy(a, of_a, sizeof of_a), memcpy(b, of_b, sizeof of_b);
 }
@@ -41,6 +42,7 @@ extern "C" __global__ void multiply(int *done) {
     CHECK(nv_bfloat16, float, "+f", "m16n8k16.row.col.f32.bf16.bf16.f32", 16, WHOLE)
     CHECK(float, float, "+f", "m16n8k8.row.col.f32.tf32.tf32.f32", 8, WHOLE)
     CHECK(float, float, "+f", "m16n8k4.row.col.f32.tf32.tf32.f32", 4, HALF)
+    CHECK(__nv_fp8_e4m3, float, "+f", "m16n8k32.row.col.f32.e4m3.e4m3.f32", 32, WHOLE)
     CHECK(signed char, int, "+r", "m16n8k32.row.col.s32.s8.s8.s32", 32, WHOLE)
     int small[2] = {100, 100};
     asm("mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {%0,%1}, {%2}, {%3}, {%0,%1};"

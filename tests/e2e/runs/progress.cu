@@ -115,3 +115,15 @@ extern "C" __global__ void tree(int *in) {
         }
     if (!own) assert(sums[0] == 256);
 }
+
+// run uncached_poll: 'grid': [4], 'args': [{'dtype': 'int32', 'expect': [4]}]
+extern "C" __global__ void uncached_poll(int *arrived) {
+    atomicAdd(arrived, 1);
+    while (__ldcv(arrived) < gridDim.x) {}
+}
+
+// run fenced_poll: 'grid': [4], 'args': [{'dtype': 'int32', 'expect': [4]}]
+extern "C" __global__ void fenced_poll(int *arrived) {
+    atomicAdd(arrived, 1);
+    while (*arrived < gridDim.x) __threadfence();
+}
