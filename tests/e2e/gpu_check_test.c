@@ -56,6 +56,14 @@ static void wrong_results_of_examples_are_caught(void **state) {
     assert_int_equal(caught, 9);
 }
 
+static void right_results_of_examples_pass(void **state) {
+    (void)state;
+    setenv("PTXD_CHECK_DEVICE", "sim", true);
+    struct process *check = gpu_check("examples");
+    unsetenv("PTXD_CHECK_DEVICE");
+    assert_contains(assert_exit(check, 0)->out, "[       OK ] wgmma");
+}
+
 static void a_difference_from_local_timings_is_caught(void **state) {
     struct stand_in *stand_in = *state;
     stand_in->machine->local_extra_ns = (KERNEL_NS + COLD_CACHE_NS) / 100;
@@ -105,6 +113,7 @@ int main(void) {
         STAND_IN_TEST(faults_are_recovered_from),
         STAND_IN_TEST(a_gpu_that_fails_its_probe_fails_the_check),
         STAND_IN_TEST(wrong_results_of_examples_are_caught),
+        STAND_IN_TEST(right_results_of_examples_pass),
         STAND_IN_TEST(a_difference_from_local_timings_is_caught),
         STAND_IN_TEST(the_round_trip_is_measured),
         cmocka_unit_test(the_runners_own_kernels_work),

@@ -1,6 +1,8 @@
-/* Every example, on each of its routes, against a plain calculation and against the simulator. */
+/* Every example, on each of its routes, against a plain calculation and against the simulator.
+ * With PTXD_CHECK_DEVICE=sim the simulator takes the GPU's place, which tests these checks. */
 #include <math.h>
 #include <openssl/evp.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/run/launch.h"
@@ -9,11 +11,11 @@
 
 #define INPUT(seed) "'fill': 'random', 'seed': " #seed
 #define OUTPUT "'return': 'base64'"
-#define TILED(rows)                                                           \
-    "'dtype': 'float16', 'shape': [1024, 1024], 'tensormap': {'box': [" #rows \
-    ", 64], 'swizzle': 128}"
+#define TILED(rows)                                                                              \
+    "'dtype': 'float16', 'shape': [256, 256], 'tensormap': {'box': [" #rows ", 64], 'swizzle': " \
+                                                                            "128}"
 
-enum { MOST_ELEMENTS = 2560 * 2560, MOST_COMPARED = 5000 };
+enum { MOST_ELEMENTS = 100000, MOST_COMPARED = 5000 };
 
 /* Element `index` of a buffer that is filled as INPUT(seed). */
 static double input(enum dtype type, uint64_t seed, size_t index) {
@@ -77,7 +79,8 @@ static double blur(size_t i) {
     return sum;
 }
 
-static double product(size_t i, size_t size, bool b_is_transposed) {
+static double product(size_t i, bool b_is_transposed) {
+    const size_t size = SMALL_SIDE;
     double sum = 0;
     for (size_t k = 0; k < size; k++)
         sum += input(DTYPE_FLOAT16, 1, i / size * size + k) *
@@ -86,11 +89,11 @@ static double product(size_t i, size_t size, bool b_is_transposed) {
 }
 
 static double matmul(size_t i) {
-    return product(i, 2560, false);
+    return product(i, false);
 }
 
 static double wgmma(size_t i) {
-    return product(i, 1024, true);
+    return product(i, true);
 }
 
 /* In each `run`, exactly one argument is returned. */
@@ -102,7 +105,6 @@ static const struct trial {
     double tolerance;
     int least_sm;
     int most_sm;
-    bool too_long_to_simulate;
 } TRIALS[] = {
     {"shift", "'args': [{'fill': 'iota'}, {" OUTPUT "}]", DTYPE_UINT32, .expected = shift},
     {"cuda_saxpy",
@@ -126,11 +128,11 @@ static const struct trial {
      "'args': [{'dtype': 'float32', 'shape': [30, 40], 'texture': {}, " INPUT(
          1) "}, 30, 40, {" OUTPUT "}]",
      DTYPE_FLOAT32, blur, .tolerance = 1e-6},
-    {"matmul", "'args': [{" INPUT(1) "}, {" INPUT(2) "}, {" OUTPUT "}]", DTYPE_FLOAT16, matmul, 0.1,
-     .least_sm = 80, .too_long_to_simulate = true},
+    {"matmul", "'args': [{" INPUT(1) "}, {" INPUT(2) "}, {" OUTPUT "}]", DTYPE_FLOAT16, matmul,
+     0.02, .least_sm = 80},
     {"wgmma",
      "'args': [{" TILED(64) ", " INPUT(1) "}, {" TILED(128) ", " INPUT(2) "}, {" OUTPUT "}]",
-     DTYPE_FLOAT32, wgmma, 0.01, .least_sm = 90, .most_sm = 90, .too_long_to_simulate = true},
+     DTYPE_FLOAT32, wgmma, 0.01, .least_sm = 90, .most_sm = 90},
 };
 
 struct output {
@@ -161,20 +163,18 @@ static void compare(const struct trial *trial, size_t index, double got, double 
         fail_msg("element %zu is %.9g, and %s gives %.9g", index, got, source, want);
 }
 
+static const char *device(void) {
+    const char *chosen = getenv("PTXD_CHECK_DEVICE");
+    return chosen ? chosen : "gpu";
+}
+
 static void try_route(const struct trial *trial, json_t *request) {
-    request = with(request, format("{'target': 'native', 'run': {%s}}", trial->run));
+    request = with(
+        request, format("{'target': 'native', 'run': {'device': '%s', %s}}", device(), trial->run));
     struct output got = returned(trial, compile(ptxd, request));
     for (size_t i = 0; i < got.count; i += got.count / MOST_COMPARED | 1)
         compare(trial, i, element(trial, got, i), trial->expected(i), "a plain calculation");
-    if (trial->too_long_to_simulate)
-        return;
-    struct response *answer = compile(ptxd, simulated(request, trial->run));
-    if (answer->status != 200) {
-        printf("not simulated: %s\n",
-               text_at(assert_diagnostic(answer, "sim-unsupported", NULL), "message"));
-        return;
-    }
-    struct output want = returned(trial, answer);
+    struct output want = returned(trial, compile(ptxd, simulated(request, trial->run)));
     for (size_t i = 0; i < got.count; i++)
         compare(trial, i, element(trial, got, i), element(trial, want, i), "the simulator");
 }
@@ -187,20 +187,22 @@ static void try_example(void **state) {
     const struct trial *trial = *state;
     if (!fits(trial))
         skip();
-    json_t *request = example(trial->name);
+    json_t *request = small_example(trial->name);
     try_route(trial, request);
     if (!at(request, "cuda"))
         try_route(trial, with(request, "{'route': 'direct'}"));
 }
 
-/* Those of examples/runs/. */
+/* Those of examples/runs/, which a GPU gets at their full size. */
 static void examples_meet_their_own_expectations(void **state) {
     (void)state;
     for (const struct trial *trial = TRIALS; trial < TRIALS + COUNT_OF(TRIALS); trial++) {
-        if (!read_file(format("examples/runs/%s.json", trial->name)) || !fits(trial))
+        if (!fits(trial))
             continue;
-        json_t *request = with(example_with_run(trial->name), "{'target': 'native'}");
-        json_object_set_new(at(request, "run"), "device", json_string("gpu"));
+        json_t *request = strcmp(device(), "gpu") == 0 ? example_with_run(trial->name)
+                                                       : small_example(trial->name);
+        request = with(request, "{'target': 'native'}");
+        json_object_set_new(at(request, "run"), "device", json_string(device()));
         assert_accepted(compile(ptxd, request));
     }
 }
