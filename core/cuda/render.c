@@ -64,13 +64,14 @@ static void render_shared(struct renderer *renderer, const struct kernel *kernel
             text_line(out, (*buffer)->place, "__shared__ %s;", render_array(renderer, *buffer));
         return;
     }
-    /* An extern name is the whole file's, and each kernel's has its own alignment. */
-    const char *pool =
-        names_take_kernel(&renderer->names, arena_printf(renderer->lasting, "%s_shared", symbol));
-    text_line(out, kernel->place, "extern __shared__ __align__(%u) unsigned char %s[];",
-              kernel->shared.items[0]->align, pool);
-    VEC_EACH (each, &kernel->shared) {
-        struct symbol *buffer = *each;
+    /* An extern name is the whole file's, and each kernel's has its own alignment. All stand for
+     * one address, but with a name for each buffer the simulator can tell them apart. */
+    for (size_t i = 0; i < kernel->shared.count; i++) {
+        struct symbol *buffer = kernel->shared.items[i];
+        const char *pool = names_take_kernel(
+            &renderer->names, arena_printf(renderer->lasting, "%s_shared%zu", symbol, i));
+        text_line(out, kernel->place, "extern __shared__ __align__(%u) unsigned char %s[];",
+                  kernel->shared.items[0]->align, pool);
         text_line(
             out, buffer->place, "%s = reinterpret_cast<%s *>(%s + %zu);",
             render_declaration(renderer, buffer->type, "*const ", render_name(renderer, buffer)),

@@ -68,21 +68,20 @@ static void lower_param(struct coder *coder, const struct symbol *param) {
             coder_keep(coder, param->name, type, lower_load(coder, SPACE_PARAM, type, named));
 }
 
-/* Each kernel has a name of its own for dynamic shared memory, with its own alignment. */
+/* Each buffer has a name of its own for dynamic shared memory, with its kernel's alignment. By that
+ * name the simulator tells the buffers apart. */
 static void lower_shared(struct coder *coder, const struct kernel *kernel) {
-    struct ptx_variable *pool = NULL;
-    if (kernel->dynamic_shared_bytes) {
-        coder->place = kernel->place;
-        pool = coder_declare_bytes(coder,
-                                   arena_printf(coder->arena, "%s$shared", coder->function->name),
-                                   ISA_SPACE_SHARED, kernel->shared.items[0]->align, 0);
+    for (size_t i = 0; i < kernel->shared.count; i++) {
+        struct ptx_variable *variable = coder_declare_buffer(coder, kernel->shared.items[i]);
+        if (!kernel->dynamic_shared_bytes)
+            continue;
+        struct ptx_variable *pool = coder_declare_bytes(
+            coder, arena_printf(coder->arena, "%s$shared%zu", coder->function->name, i),
+            ISA_SPACE_SHARED, kernel->shared.items[0]->align, 0);
         pool->owner = NULL;
         pool->linkage = PTX_EXTERN;
-    }
-    VEC_EACH (buffer, &kernel->shared) {
-        struct ptx_variable *variable = coder_declare_buffer(coder, *buffer);
         variable->pool = pool;
-        variable->pool_offset = pool ? (*buffer)->offset : 0;
+        variable->pool_offset = kernel->shared.items[i]->offset;
     }
 }
 

@@ -133,6 +133,21 @@ static void a_kernels_fault_is_at_its_statement_on_both_routes(void **state) {
     }
 }
 
+static void buffers_in_dynamic_shared_memory_keep_their_bounds(void **state) {
+    json_t *request = json("{'target': 'sm_90', 'script': 'kernel k(x: int32[2]) block(1) {"
+                           " shared a: int32[9001]; shared b: int32[9001];"
+                           " b[x[0]] = 5; a[x[1]] = 6; x[0] = a[x[0]] + b[x[0]] }'}");
+    for (int direct = 0; direct < 2; direct++) {
+        request = routed(request, direct);
+        assert_accepted(compile(
+            *state, simulated(request, "'args': [{'data': [9000, 9000], 'expect': [11, 9000]}]")));
+        json_t *error =
+            assert_rejected(compile(*state, simulated(request, "'args': [{'data': [0, 9001]}]")),
+                            422, "out-of-bounds", NULL);
+        assert_contains(text_at(error, "message"), "offset 36004 of `a`, which has 36004");
+    }
+}
+
 static void ptx_input_runs_and_is_blamed_by_line(void **state) {
     json_t *request = json("{'target': 'sm_90', 'ptx': '.version 8.0\\n.target sm_90\\n"
                            ".address_size 64\\n.entry k(.param .u32 n) {\\n.reg .b32 r;\\n"
@@ -203,6 +218,7 @@ int main(void) {
         cmocka_unit_test(every_example_meets_its_expectations),
         cmocka_unit_test(the_matmul_multiplies),
         cmocka_unit_test(a_kernels_fault_is_at_its_statement_on_both_routes),
+        cmocka_unit_test(buffers_in_dynamic_shared_memory_keep_their_bounds),
         cmocka_unit_test(ptx_input_runs_and_is_blamed_by_line),
         cmocka_unit_test(printing_is_cs_and_has_a_limit),
         cmocka_unit_test(a_runaway_loop_is_named),

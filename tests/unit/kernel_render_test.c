@@ -146,8 +146,8 @@ static void shared_memory_is_static_up_to_48_kib(void **state) {
         *state, "shared a: uint8[3]; shared b: float32[12288] align(1024); a[0] = b[0]"));
     assert_int_equal(past.program.entries.items[0].dynamic_shared_bytes, 49155);
     assert_contains(past.program.source,
-                    "extern __shared__ __align__(1024) unsigned char k_shared[];");
-    assert_contains(past.program.source, "(k_shared + 49152);");
+                    "extern __shared__ __align__(1024) unsigned char k_shared0[];");
+    assert_contains(past.program.source, "(k_shared1 + 49152);");
 }
 
 static void text_stays_text(void **state) {
