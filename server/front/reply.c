@@ -9,6 +9,7 @@
 
 #include "protocol/json_arena.h"
 #include "protocol/response.h"
+#include "server/front/discard.h"
 
 enum { WRITER_BUDGET_BYTES = 64 << 20, MESSAGE_SIZE = 512 };
 
@@ -21,7 +22,7 @@ static struct reply *reply_new(unsigned status, const char *content_type) {
 
 static void clear(struct reply *reply) {
     while (reply->count)
-        blob_release(reply->owners[--reply->count]);
+        discard_blob(reply->owners[--reply->count]);
 }
 
 void reply_free(void *reply) {

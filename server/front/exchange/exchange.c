@@ -12,6 +12,7 @@
 #include <stdlib.h>
 
 #include "core/base/clock.h"
+#include "server/front/discard.h"
 #include "server/front/exchange/parts.h"
 #include "server/front/exchange/replay.h"
 #include "server/front/gpu/pool.h"
@@ -48,10 +49,10 @@ void exchange_cancel(struct exchange *exchange) {
     libraries_cancel(&exchange->libraries);
     pool_cancel(&exchange->job);
     gpu_pool_cancel(&exchange->gpu_job);
-    blob_release(exchange->gpu_job.launch);
-    blob_release(exchange->report_owner);
+    discard_blob(exchange->gpu_job.launch);
+    discard_blob(exchange->report_owner);
     parts_release(&exchange->parts);
-    blob_release(exchange->plan_owner);
+    discard_blob(exchange->plan_owner);
     pending_release(&exchange->pending);
     free(exchange);
 }
@@ -229,7 +230,7 @@ static void on_planned(void *context, enum fate fate, struct blob *result) {
         return;
     }
     bool first_visit = !exchange->plan_owner;
-    blob_release(exchange->plan_owner);
+    discard_blob(exchange->plan_owner);
     exchange->plan_owner = blob_hold(result);
     exchange->timings.check_ms += plan->check_ms;
     exchange->timings.render_ms += plan->render_ms;

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "core/base/clock.h"
+#include "server/front/discard.h"
 #include "server/front/store/cache.h"
 #include "server/front/workers/pool.h"
 
@@ -18,7 +19,7 @@ void parts_release(struct parts *parts) {
     hashing_cancel(&parts->unit);
     stop_waiting(parts);
     VEC_EACH (part, parts)
-        blob_release(part->cubin.result);
+        discard_blob(part->cubin.result);
 }
 
 static void succeed(struct parts *parts) {

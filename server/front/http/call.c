@@ -11,6 +11,7 @@
 #include "protocol/limits.h"
 #include "server/front/clients/pending.h"
 #include "server/front/clients/tokens.h"
+#include "server/front/discard.h"
 #include "server/front/exchange/exchange.h"
 #include "server/front/http/guard.h"
 #include "server/front/http/http.h"
@@ -49,7 +50,7 @@ static void decide(void *context, struct reply *reply) {
     struct call *call = context;
     call->decided = true;
     call->reply = reply;
-    blob_release(call->post.body);
+    discard_blob(call->post.body);
     call->post.body = NULL;
     pending_release(&call->pending);
     call->exchange = NULL;
@@ -232,7 +233,7 @@ void call_close(void *unused, struct MHD_Connection *connection, void **state,
     if (call->exchange)
         exchange_cancel(call->exchange);
     reply_free(call->reply);
-    blob_release(call->post.body);
+    discard_blob(call->post.body);
     pending_release(&call->pending);
     LIST_REMOVE(call, link);
     free(call);

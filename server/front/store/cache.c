@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/queue.h>
 
+#include "server/front/discard.h"
 #include "server/front/store/toolchain.h"
 
 /* The default budget holds about this many small results. Unused buckets are never paged in. */
@@ -48,7 +49,7 @@ static void drop(struct entry *entry) {
     LIST_REMOVE(entry, in_bucket);
     TAILQ_REMOVE(&oldest_first, entry, by_use);
     used -= cost_of(entry->value);
-    blob_release(entry->value);
+    discard_blob(entry->value);
     free(entry);
 }
 
