@@ -34,8 +34,10 @@ static void a_crash_costs_one_request_and_is_not_cached(void **state) {
         assert_true(json_real_value(at(response->json, "timings/compile_ms")) > 0);
         assert_accepted(raw_finish(bystander));
     }
-    const char *second = strstr(strstr(daemon_log(*state), "ptxd: worker ") + 1, "ptxd: worker ");
-    assert_null(strstr(second + 1, "ptxd: worker "));
+    int deaths = 0;
+    for (const char *log = daemon_log(*state); (log = strstr(log, "ptxd: worker ")); log++)
+        deaths++;
+    assert_int_equal(deaths, 2);
 }
 
 static void a_job_that_a_dead_worker_never_read_goes_to_another(void **state) {

@@ -4,12 +4,14 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 static struct shortage *shortage;
+static _Thread_local bool spared;
 
 __attribute__((constructor)) static void attach(void) {
     const char *path = getenv("PTXD_SHORTAGE");
@@ -21,7 +23,7 @@ __attribute__((constructor)) static void attach(void) {
 }
 
 static bool fails(void) {
-    if (!shortage || (shortage->lasts && gettid() != getpid()))
+    if (!shortage || spared || (shortage->lasts && gettid() != getpid()))
         return false;
     if (!(shortage->lasts && shortage->struck) &&
         !(shortage->countdown > 0 && --shortage->countdown == 0))
@@ -47,4 +49,14 @@ void *calloc(size_t nmemb, size_t size) {
 
 void *realloc(void *ptr, size_t size) {
     PASS_ON(realloc, ptr, size);
+}
+
+/* AddressSanitizer calls it as a thread starts, and gives up if it fails. */
+int pthread_getattr_np(pthread_t th, pthread_attr_t *attr) {
+    __typeof__(pthread_getattr_np) *next;
+    *(void **)&next = dlsym(RTLD_NEXT, "pthread_getattr_np");
+    spared = true;
+    int error = next(th, attr);
+    spared = false;
+    return error;
 }

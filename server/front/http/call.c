@@ -35,8 +35,8 @@ struct call {
     struct reply *reply;
     struct exchange *exchange;
     bool suspended;
-    bool gone;          /* the client is */
-    bool last;          /* on its connection */
+    bool gone;          /* the client has left */
+    bool last;          /* the connection closes after this call */
     bool takes_interim; /* the client speaks HTTP/1.1 */
     LIST_ENTRY(call) link;
 };

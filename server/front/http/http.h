@@ -17,7 +17,7 @@ bool http_is_draining(void);
 
 /* Takes no new requests, and stops the loop once the accepted ones have been answered. */
 void http_drain(void);
-bool http_is_closed(void);
+bool http_is_closed(void); /* since that call */
 
 /* Tells clients that are still waiting to retry, and closes their connections. */
 void http_stop(void);
