@@ -2,6 +2,9 @@
 #include "core/isa/notation.h"
 #include "core/ptx/parser.h"
 
+/* Unlike a register, each variable of `v<N>` takes memory whether or not it is used. */
+enum { MOST_FAMILY_VARIABLES = 4096, MOST_FAMILY_STEM_BYTES = 256 };
+
 struct declaration {
     struct ptx_variable common; /* to all its names; ISA_SPACE_NONE for registers */
     unsigned lanes;
@@ -169,24 +172,38 @@ static void parse_variable(struct parser *parser, struct declaration declaration
         parse_initial_value(parser, variable, row_bytes);
 }
 
+static void add_variable_family(struct parser *parser, struct declaration declaration,
+                                uint64_t count, ptx_operand_vec *params) {
+    const char *stem = declaration.common.name;
+    if (parser->module->variables.count + count > MOST_FAMILY_VARIABLES ||
+        strlen(stem) > MOST_FAMILY_STEM_BYTES)
+        scan_fail(parser, "the family of variables is too large");
+    for (unsigned i = 0; i < count && !parser->module->unread; i++) {
+        declaration.common.name = arena_printf(parser->arena, "%s%u", stem, i);
+        parse_variable(parser, declaration, params);
+    }
+}
+
 /* declarator = name ("<" number ">" | extents ["=" item]) */
 static void parse_declarator(struct parser *parser, struct declaration declaration,
                              ptx_operand_vec *params) {
     struct ptx_variable *common = &declaration.common;
     common->place = scan_place(parser);
     common->name = scan_new_name(parser);
-    if (common->space != ISA_SPACE_NONE) {
-        parse_variable(parser, declaration, params);
-        return;
-    }
     uint64_t count = 0;
     if (scan_char(parser, '<')) {
         count = parse_number(parser);
         scan_expect(parser, '>');
     }
-    names_bind_registers(parser, common->name, count, common->type, declaration.lanes);
-    if (params)
-        VEC_PUSH(parser->arena, params, names_find(parser, word_of(common->name)));
+    if (common->space == ISA_SPACE_NONE) {
+        names_bind_registers(parser, common->name, count, common->type, declaration.lanes);
+        if (params)
+            VEC_PUSH(parser->arena, params, names_find(parser, word_of(common->name)));
+    } else if (count) {
+        add_variable_family(parser, declaration, count, params);
+    } else {
+        parse_variable(parser, declaration, params);
+    }
 }
 
 static bool parse_space(struct parser *parser, enum isa_space *space) {

@@ -89,6 +89,7 @@ static void operands_keep_their_form(void **state) {
          "%tid.y;\n    mov.u32 %a, s+8;\n    ld.shared.u32 %a, [s+4];"},
         {"mov.u32 %a,(WARP_SZ<<2|0b11)-(-7/2)+(-1<0U?9:0x10);", "%a, 150;"},
         {"add.f32 %a,-0f3F800000,1e0/.5;", "0fBF800000, 0d4000000000000000;"},
+        {".local .b32 x<3>; st.local.b32 [x2], 1;", ".local .b32 x2;\n    st.local.b32 [x2], 1;"},
         {"future.op::x.b32 %a,%future;", "future.op::x.b32 %a, %future;"},
         {"t: .branchtargets A,B; brx.idx %a,t; A: B:", "A, B;\n    brx.idx %a, t;\nA:\nB:\n"},
     };
@@ -163,6 +164,7 @@ static void it_gives_up_with_a_place(void **state) {
     assert_int_equal(module->unread_place.line, 6);
     assert_string_equal(module->target, "sm_90");
     assert_non_null(ptx_parse(arena, ".entry k() { mov.f32 a, 0f\n3F800000; }", NULL)->unread);
+    assert_non_null(ptx_parse(arena, ".global .b32 g<4000000000>;", NULL)->unread);
     static const char *const openers[] = {"{", "a (", "a [", "a -", "a 1?", ".local .b8 a={"};
     for (size_t i = 0; i < COUNT_OF(openers); i++) {
         struct buf text = {.arena = arena};
