@@ -23,7 +23,8 @@ $(BUILD)/libfuzzer: $(call objects,$(wildcard tests/fuzz/driver/*.c)) $(FUZZ_HAR
 	$(call say,LINK,$@)
 	$(QUIET)$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer $^ $(LIBS) -o $@
 
-$(BUILD)/fuzz-seeds: $(call objects,$(wildcard tests/fuzz/seeds/*.c)) $(FUZZ_HARNESS) $(SUPPORT)
+$(BUILD)/fuzz-seeds: $(call objects,$(wildcard tests/fuzz/seeds/*.c)) $(FUZZ_HARNESS) $(SUPPORT) \
+                     | .tools
 	$(call say,LINK,$@)
 	$(QUIET)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(TEST_LIBS) -o $@
 

@@ -5,10 +5,12 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "core/base/cpp_lexer.h"
 #include "core/base/text.h"
+#include "server/assembler/assembler.h"
 #include "server/compiler/attempt.h"
 #include "server/worker/compile_unit.h"
 #include "server/worker/runnable.h"
@@ -18,7 +20,12 @@
 #include "tests/support/generate.h"
 #include "tests/support/scratch.h"
 
-enum { RANDOM_KERNELS = 60, SMALL_SOURCE_BYTES = 1500, COMPILED_STRINGS = 120 };
+enum {
+    MOST_MEMORY_BYTES = 1 << 30,
+    RANDOM_KERNELS = 60,
+    SMALL_SOURCE_BYTES = 1500,
+    COMPILED_STRINGS = 120
+};
 
 /* What the tests' fragments count on. */
 static const char SCRIPT_HEAD[] =
@@ -30,8 +37,18 @@ static const char PTX_HEAD[] =
     ".shared .align 128 .b8 s[1024]; .local .align 16 .b8 l[32];\n"
     "mov.u32 t, %tid.x; mov.u32 w, s; cvta.shared.u64 g, s; ld.param.u64 p, [k_p];";
 
+/* Each draws another form of message from ptxas. */
+static const char *const PROVOCATIONS[] = {
+    "__device__ int missing(); __global__ void k(int *p) { *p = missing(); }",
+    "__global__ void k(int *p) { __shared__ int s[99999]; s[*p] = 1; *p = s[p[1]]; }",
+    "__device__ void f() { asm(\"nope.b32 %r1;\"); } __global__ void k() { f(); }",
+    "__global__ void k() { asm(\"setmaxnreg.inc.sync.aligned.u32 64;\"); }",
+    "__global__ void __launch_bounds__(1024, 32) k(int *p) { *p = 1; }",
+};
+
 static const char *folder;
 static string_vec sources; /* of C++, to compile once all is read */
+static string_vec modules; /* of PTX, to assemble */
 
 static struct slice slice_of(const char *text) {
     return (struct slice){text, strlen(text)};
@@ -146,12 +163,12 @@ static void add_string(const char *text) {
     } else if (text_after(text, "kernel ")) {
         add_script(text);
     } else if (strstr(text, ".entry") || strstr(text, ".func")) {
-        add(&ptx_target, text);
+        VEC_PUSH(scratch(), &modules, text);
     } else if (assigned || strstr(text, "ptx ") || strstr(text, " {")) {
         add_script(format("%s\n%s\n}", SCRIPT_HEAD, text));
     }
     if (strchr(text, ';') && strchr(text, '.'))
-        add(&ptx_target, format("%s\n%s\n}", PTX_HEAD, text));
+        VEC_PUSH(scratch(), &modules, format("%s\n%s\n}", PTX_HEAD, text));
 }
 
 /* Adjacent literals are one string. Of the escapes, only \n has its meaning. */
@@ -184,8 +201,16 @@ static void add_compile(const char *source) {
     add_message(runnable_codec, &runnable);
 }
 
+static void add_assembly(const struct backend *backend, const char *ptx) {
+    add(&ptx_target, ptx);
+    struct assembly assembly = backend->assemble(scratch(), ptx, TARGET_90a, &(string_vec){0});
+    add(&log_target, format("%s" PART_BREAK PART_BREAK "%s", assembly.log, ptx));
+}
+
 int main(int argc, char **argv) {
     REQUIRE(argc == 2);
+    /* A test's PTX declares billions of registers, and the assembler would make room for each. */
+    setrlimit(RLIMIT_DATA, &(struct rlimit){MOST_MEMORY_BYTES, MOST_MEMORY_BYTES});
     mkdir(argv[1], S_IRWXU);
     folder = realpath(argv[1], arena_alloc(scratch(), PATH_MAX, 1));
     for (size_t i = 0; fuzz_targets[i]; i++)
@@ -204,8 +229,13 @@ int main(int argc, char **argv) {
             VEC_PUSH(scratch(), &sources, source);
     }
     const char *error = NULL;
-    if (!compiler_load(scratch(), &error))
+    const struct backend *backend = assembler_load_best(scratch(), &error);
+    if (!backend || !compiler_load(scratch(), &error))
         require_fail(__FILE__, __LINE__, error);
+    VEC_EACH (module, &modules)
+        add_assembly(backend, *module);
+    for (size_t i = 0; i < COUNT_OF(PROVOCATIONS); i++)
+        add_compile(PROVOCATIONS[i]);
     VEC_EACH (source, &sources)
         add_compile(*source);
     return EXIT_SUCCESS;

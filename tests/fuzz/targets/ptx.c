@@ -37,13 +37,14 @@ static void print_and_parse(struct arena *arena, const struct ptx_module *module
 static void run(struct arena *arena, struct slice input) {
     const char *text = tidy_ptx(arena, input.bytes);
     const struct ptx_module *module = ptx_parse(arena, text, NULL);
+    struct findings_options options = {FINDINGS_UNASSEMBLED, .targets = TARGET_BIT(TARGET_90a)};
+    if (input.size % 2)
+        options.launch = (struct findings_launch){"k", {3, 2, 1}, {64, 2, 1}, 256};
+    finding_vec findings = findings_check(module, &options);
     if (module->unread) {
         require_within(input.bytes, module->unread_place.line, 0);
         return;
     }
-    finding_vec findings =
-        findings_check(module, &(struct findings_options){.input = FINDINGS_UNASSEMBLED,
-                                                          .targets = TARGET_BIT(TARGET_90a)});
     VEC_EACH (finding, &findings) {
         REQUIRE(finding->message && finding->place.line);
         require_within(text, finding->place.line, finding->place.column);
