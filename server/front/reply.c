@@ -38,10 +38,10 @@ size_t reply_size(const struct reply *reply) {
     return size;
 }
 
-size_t reply_own_bytes(const struct reply *reply) {
+size_t reply_held_bytes(const struct reply *reply, bool shared) {
     size_t size = 0;
     for (size_t i = 0; i < reply->count; i++)
-        if (reply->owners[i] && reply->owners[i]->holders == 1)
+        if (reply->owners[i] && (reply->owners[i]->holders > 1) == shared)
             size += reply->owners[i]->size;
     return size;
 }

@@ -84,8 +84,8 @@ void reply_replace(struct reply *reply, struct blob *body);
 
 size_t reply_size(const struct reply *reply);
 
-/* Of the blobs that nothing else holds. */
-size_t reply_own_bytes(const struct reply *reply);
+/* The size of the blobs that have another holder too, or of those that have none. */
+size_t reply_held_bytes(const struct reply *reply, bool shared);
 
 /* Takes a struct reply, or NULL. */
 void reply_free(void *reply);

@@ -119,6 +119,20 @@ static void unfinished_uploads_have_a_limit(void **state) {
     WAIT_UNTIL(check_with(*state, NULL)->status == 200);
 }
 
+static void unread_answers_have_a_limit_even_from_the_cache(void **state) {
+    enum { CUBIN_KIB = 8 << 10 };
+    json_t *request = bulky_request(1, CUBIN_KIB);
+    assert_false(is_cached(*state, request));
+    /* A result holds its cubin twice, once in base64. */
+    int readers[LIMIT_PENDING_BYTES / (2 * CUBIN_KIB << 10)];
+    for (size_t i = 0; i < COUNT_OF(readers); i++)
+        readers[i] = raw_compile(*state, request);
+    WAIT_UNTIL(check_with(*state, NULL)->status == 503);
+    for (size_t i = 0; i < COUNT_OF(readers); i++)
+        close(readers[i]);
+    WAIT_UNTIL(check_with(*state, NULL)->status == 200);
+}
+
 static void need_many_descriptors(void) {
     struct rlimit files;
     getrlimit(RLIMIT_NOFILE, &files);
@@ -199,6 +213,7 @@ int main(void) {
         cmocka_unit_test(unclear_framing_is_refused),
         cmocka_unit_test(the_body_has_a_limit_however_it_is_sent),
         cmocka_unit_test(unfinished_uploads_have_a_limit),
+        cmocka_unit_test(unread_answers_have_a_limit_even_from_the_cache),
         cmocka_unit_test(connections_past_the_limit_wait_their_turn),
         cmocka_unit_test(neither_a_token_nor_a_stranger_takes_every_connection),
         cmocka_unit_test(a_client_that_has_only_stopped_sending_is_answered),

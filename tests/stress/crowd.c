@@ -106,10 +106,10 @@ static bool receive_answer(struct client *client, struct arena *arena, bool slow
         while (!(end = strstr(buf_text(&text) + start, "\r\n\r\n")))
             if (!receive_more(client, &text, slowly ? 1 : SIZE_MAX))
                 return false;
-        const char *head = text.bytes + start;
+        const char *head = buf_text(&text) + start;
         answer->headers = arena_strndup(arena, head, (size_t)(end - head) + strlen("\r\n"));
         answer->status = (int)strtol(head + strlen("HTTP/1.1 "), NULL, 10);
-        start = (size_t)(end - text.bytes) + strlen("\r\n\r\n");
+        start = start + (size_t)(end - head) + strlen("\r\n\r\n");
     }
     const char *length = strstr(answer->headers, "Content-Length: ");
     answer->size = length ? strtoul(length + strlen("Content-Length: "), NULL, 10) : 0;

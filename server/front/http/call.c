@@ -24,6 +24,8 @@
  * this much of an unwanted body is read and thrown away. */
 enum { MOST_DISCARDED_BYTES = 16 * LIMIT_BODY_BYTES };
 
+enum { SLOW_READER_MS = 1000 };
+
 struct call {
     struct MHD_Connection *connection;
     struct peer *peer;
@@ -33,6 +35,8 @@ struct call {
     struct pending pending;
     bool decided; /* `reply` is the reply, or NULL for lack of memory */
     struct reply *reply;
+    size_t shared_bytes; /* of the reply, which the cache or another reply holds too */
+    struct timer slow_reader;
     struct exchange *exchange;
     bool suspended;
     bool gone;          /* the client has left */
@@ -154,14 +158,28 @@ static void suspend(struct call *call) {
     peer_set_waiter(call->peer, (struct peer_waiter){on_gone, call, call->takes_interim});
 }
 
+static void on_slow_reader(void *context) {
+    struct call *call = context;
+    pending_add(&call->pending, call->shared_bytes);
+}
+
+/* A reply stays in memory for as long as the client takes to read it. What it shares is counted
+ * only for a slow client, which may outlast the other holders. */
+static void count_reply(struct call *call, const struct reply *reply) {
+    pending_add(&call->pending, reply_held_bytes(reply, false));
+    call->shared_bytes = reply_held_bytes(reply, true);
+    call->slow_reader = (struct timer){.fire = on_slow_reader, .context = call};
+    if (call->shared_bytes > LOOP_PIECE_BYTES)
+        timer_start(&call->slow_reader, SLOW_READER_MS);
+}
+
 static enum MHD_Result send_reply(struct call *call) {
     if (call->gone)
         return MHD_NO;
     struct reply *reply = call->reply;
     call->reply = NULL;
-    /* What only this reply holds stays in memory for as long as the client takes to read it. */
     if (reply)
-        pending_add(&call->pending, reply_own_bytes(reply));
+        count_reply(call, reply);
     return response_queue(call->connection, reply, call->last || http_is_draining(), &call->record);
 }
 
@@ -229,6 +247,7 @@ void call_close(void *unused, struct MHD_Connection *connection, void **state,
     if (!call)
         return;
     report(call);
+    timer_stop(&call->slow_reader);
     peer_set_answering(call->peer, false);
     if (call->exchange)
         exchange_cancel(call->exchange);
