@@ -1,32 +1,31 @@
 /* One call of NVRTC. Most jobs take one; a failure may take more, to mend or to explain it. */
 #pragma once
 
-#include "server/compiler/implicit.h"
+#include "server/compiler/compiler.h"
 #include "server/compiler/log.h"
 
-/* How to compile a unit. */
-struct recipe {
-    struct implicit implicit;
-    enum { PCH_NONE, PCH_CREATE, PCH_USE } pch;
-    bool minimal;
-    bool reject_host_code; /* otherwise, what has no __device__ is device code all the same */
-    bool lost_host_code;   /* so what only the host used is unused now */
-    bool line_info;
+struct call {
+    header_vec files; /* the source first */
+    bool needs_shims;
+    string_vec flags;
+    string_vec names;
+    bool assembles; /* as the flags say */
 };
 
 struct attempt {
     bool ok;
     bool out_of_memory;
+    bool made_pch;
     const char *status; /* NVRTC's name for how it ended */
     const char *log;
     log_entries entries;
     const char *ptx; /* also when only the assembler failed; empty if there is none */
     const void *cubin;
     size_t cubin_size;
-    string_vec symbols; /* on success, for each of the job's names */
+    string_vec symbols; /* on success, for each of the call's names */
 };
 
-struct attempt attempt_compile(const struct unit *unit, const struct recipe *recipe);
+struct attempt attempt_call(struct arena *arena, struct call call);
 
 /* Whether it may have failed for want of memory or disk, or of NVRTC's temporary file. */
 bool attempt_lacked_resources(const struct attempt *attempt);

@@ -13,7 +13,7 @@
 #include "server/compiler/libraries.h"
 #include "server/compiler/locate.h"
 #include "server/compiler/messages.h"
-#include "server/compiler/pch/split.h"
+#include "server/compiler/pch/use.h"
 #include "server/compiler/renumber.h"
 #include "server/compiler/toolkit.h"
 
@@ -51,12 +51,6 @@ static void check_inputs(const struct unit *unit, struct compiler_result *result
                "another header has the same path");
 }
 
-static struct recipe first_recipe(const struct unit *unit, const struct survey *survey) {
-    struct recipe recipe = {.implicit = implicit_choose(unit, survey)};
-    recipe.minimal = !survey->needs_runtime && !recipe.implicit.is_heavy;
-    return recipe;
-}
-
 static bool failed_in_front_end(const struct attempt *attempt) {
     return !attempt->ok && !attempt->out_of_memory && !*attempt->ptx;
 }
@@ -68,11 +62,11 @@ static struct attempt try_without_host_code(struct unit *unit, struct recipe *re
          round++) {
         struct recipe probing = *recipe;
         probing.reject_host_code = true;
-        struct attempt probe = attempt_compile(unit_with_real_lines(unit), &probing);
+        struct attempt probe = pch_attempt(unit_with_real_lines(unit), &probing);
         if (!host_code_remove(unit, &probe.entries))
             break;
         recipe->lost_host_code = true;
-        attempt = attempt_compile(unit, recipe);
+        attempt = pch_attempt(unit, recipe);
     }
     return attempt;
 }
@@ -84,23 +78,11 @@ static struct attempt try_other_implicit_names(const struct unit *unit, struct r
     if (!failed_in_front_end(&attempt) ||
         !implicit_reconsider(unit->arena, &other.implicit, attempt.log))
         return attempt;
-    struct attempt second = attempt_compile(unit, &other);
+    struct attempt second = pch_attempt(unit, &other);
     if (failed_in_front_end(&second))
         return attempt;
     *recipe = other;
     return second;
-}
-
-/* The first attempt, with the job's precompiled header if NVRTC will take it. */
-static struct attempt try_as_given(const struct unit *unit, struct recipe *recipe,
-                                   struct compiler_result *result) {
-    struct attempt attempt = attempt_compile(unit, recipe);
-    result->pch_unusable = recipe->pch && strstr(attempt.log, "precompiled header file") &&
-                           !strstr(attempt.log, ": using precompiled");
-    if (!result->pch_unusable && !(recipe->pch && attempt_lacked_resources(&attempt)))
-        return attempt;
-    recipe->pch = PCH_NONE;
-    return attempt.ok ? attempt : attempt_compile(unit, recipe);
 }
 
 static struct attempt mend(struct unit *unit, struct recipe *recipe, struct attempt attempt) {
@@ -131,9 +113,7 @@ static struct attempt explain(const struct unit *unit, struct recipe recipe,
     bool renumbered = attempt->entries.count && unit->has_line_directive;
     if (!recipe.line_info && !renumbered)
         return *attempt;
-    if (recipe.line_info) /* a header is precompiled for one set of options */
-        recipe.pch = PCH_NONE;
-    struct attempt again = attempt_compile(unit_with_real_lines(unit), &recipe);
+    struct attempt again = pch_attempt(unit_with_real_lines(unit), &recipe);
     log_entries real = again.entries;
     if (again.ok != attempt->ok || failed_in_front_end(&again) != failed_in_front_end(attempt))
         again = *attempt;
@@ -167,14 +147,6 @@ static void warn_of_missing_kernels(const struct unit *unit, size_t kernels, boo
     VEC_PUSH(unit->arena, &result->messages, message);
 }
 
-static bool speaks_of_macros(const struct compiler_result *result) {
-    VEC_EACH (message, &result->messages) {
-        if (message->origin == COMPILER_ORIGIN_OPTION || strstr(message->text, "macro"))
-            return true;
-    }
-    return false;
-}
-
 struct compiler_result compiler_run(struct arena *arena, const struct compiler_job *job) {
     struct compiler_result result = {0};
     struct unit *unit = unit_new(arena, job);
@@ -183,22 +155,12 @@ struct compiler_result compiler_run(struct arena *arena, const struct compiler_j
         return result;
 
     struct survey survey = survey_unit(unit);
-    struct recipe recipe = first_recipe(unit, &survey);
-    struct split split = {0};
-    if (job->pch_path && !survey.reads_clock) {
-        split = split_unit(unit, &recipe, job->pch_is_exact);
-        split_apply(&split, unit);
-        recipe.pch = PCH_USE;
-    }
-    struct attempt attempt = mend(unit, &recipe, try_as_given(unit, &recipe, &result));
+    struct recipe recipe = recipe_choose(unit, &survey);
+    if (survey.reads_clock) /* a precompiled header would hold the time when it was made */
+        unit->shelf = NULL;
+    struct attempt attempt = mend(unit, &recipe, pch_attempt(unit, &recipe));
     struct attempt explained = explain(unit, recipe, &attempt);
     messages_from_attempt(unit, &survey, &explained, &result);
-
-    if (split.moves_macros && speaks_of_macros(&result)) {
-        struct compiler_job unsplit = *job;
-        unsplit.pch_path = NULL;
-        return compiler_run(arena, &unsplit);
-    }
     result.ok = explained.ok;
     result.transient = attempt.out_of_memory || survey.reads_clock ||
                        (job->libraries && !libraries_folders(arena, job->libraries).count);
@@ -219,33 +181,17 @@ struct compiler_trace compiler_trace(struct arena *arena, const struct compiler_
     as_far_as_ptx->want_cubin = false;
     struct unit *unit = unit_new(arena, as_far_as_ptx);
     struct survey survey = survey_unit(unit);
-    struct recipe recipe = first_recipe(unit, &survey);
+    struct recipe recipe = recipe_choose(unit, &survey);
     recipe.line_info = true;
-    struct attempt attempt = mend(unit, &recipe, attempt_compile(unit, &recipe));
+    struct attempt attempt = mend(unit, &recipe, pch_attempt(unit, &recipe));
     if (unit->has_line_directive)
-        attempt = attempt_compile(unit_with_real_lines(unit), &recipe);
+        attempt = pch_attempt(unit_with_real_lines(unit), &recipe);
     return (struct compiler_trace){attempt.ptx, unit, ptx_lines_new(arena, attempt.ptx)};
 }
 
 struct compiler_message compiler_trace_find(const struct compiler_trace *trace, uint32_t ptx_line) {
     struct log_entry entry = {.text = "", .from_assembler = true, .ptx_line = ptx_line};
     return message_at(locate_entry(trace->unit, trace->lines, &entry), SEVERITY_ERROR, NULL);
-}
-
-struct compiler_pch_recipes compiler_pch_plan(struct arena *arena, const struct compiler_job *job) {
-    struct compiler_pch_recipes recipes = {0};
-    struct unit *unit = unit_new(arena, job);
-    /* With a computed include, a request's header may replace one that was precompiled. */
-    if (unit->has_computed_include && job->headers.count)
-        return recipes;
-    struct survey survey = survey_unit(unit);
-    struct recipe recipe = first_recipe(unit, &survey);
-    struct split shared = split_unit(unit, &recipe, false);
-    recipes.shared = shared.head;
-    recipes.proof = shared.proof;
-    if (shared.proof.source)
-        recipes.exact = split_unit(unit, &recipe, true).head;
-    return recipes;
 }
 
 const struct compiler_toolchain *compiler_load(struct arena *arena, const char **error) {

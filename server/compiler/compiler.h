@@ -8,11 +8,13 @@ struct compiler_header {
     const char *text;
 };
 
+typedef VEC(struct compiler_header) header_vec;
+
 struct compiler_job {
     const char *source;
     bool generated; /* ptxd rendered it from a kernel tree */
     bool users_cpp; /* some of it is the user's own C++: `cuda` or a prelude */
-    VEC(struct compiler_header) headers;
+    header_vec headers;
     string_vec names;
     string_vec options;    /* as options_check() spells them */
     const char *libraries; /* the snapshot of mounted headers (libraries.h), or NULL */
@@ -20,9 +22,7 @@ struct compiler_job {
     bool want_cubin; /* false stops at PTX */
     bool want_ptx;
     struct findings_launch launch; /* for the address checker, which skips generated source */
-    const char
-        *pch_path;     /* absolute, or NULL; a file that is gone or does not fit is passed over */
-    bool pch_is_exact; /* which of the job's recipes it was made from */
+    struct pch_shelf *shelf;       /* of precompiled headers (pch/pch.h), or NULL */
 };
 
 enum compiler_origin {
@@ -55,8 +55,7 @@ struct compiler_function {
 
 struct compiler_result {
     bool ok;
-    bool transient;    /* do not cache it: it read the clock, or lacked memory or libraries */
-    bool pch_unusable; /* NVRTC would not take the file at `pch_path` */
+    bool transient; /* do not cache it: it read the clock, or lacked memory or libraries */
     const void *cubin;
     size_t cubin_size;
     const char *ptx;
@@ -91,44 +90,3 @@ struct compiler_trace compiler_trace(struct arena *arena, const struct compiler_
 /* A message with no text, at the job's own line that a line of the PTX came from; or with line 0.
  */
 struct compiler_message compiler_trace_find(const struct compiler_trace *trace, uint32_t ptx_line);
-
-/* How to precompile the head of a job (pch/split.h), or to prove that a job may use such a head. It
- * holds none of the job's code, and serves every job that has the same recipe and target. */
-struct compiler_pch_recipe {
-    const char *source; /* NULL if there is no such recipe */
-    bool users_cpp;
-    bool minimal;
-    const char *libraries;
-    string_vec options;
-    string_vec aside; /* the macros that a proof is about; empty in a head */
-};
-
-/* A job may use `shared` once `proof` has passed, or if there is no proof; and `exact` always. */
-struct compiler_pch_recipes {
-    struct compiler_pch_recipe proof;
-    struct compiler_pch_recipe shared;
-    struct compiler_pch_recipe exact;
-};
-
-/* Needs no compiler_load(). */
-struct compiler_pch_recipes compiler_pch_plan(struct arena *arena, const struct compiler_job *job);
-
-/* Where NVRTC keeps a temporary file while it makes or uses a precompiled header. */
-void compiler_set_scratch(const char *folder);
-
-/* A precompiled header is tied to the address of a heap that NVRTC maps when it first needs it.
- * Call this before forking the processes that are to share headers. */
-void compiler_reserve_pch_heap(struct arena *arena, const char *scratch_folder);
-
-enum compiler_pch_verdict {
-    COMPILER_PCH_MADE,
-    COMPILER_PCH_REFUSED, /* for good */
-    COMPILER_PCH_FAILED,  /* for want of memory or disk */
-};
-
-/* Writes a head to `path`, or checks a proof. The file works in any fork of the process that called
- * compiler_load(), and is a dump of this one's memory. */
-enum compiler_pch_verdict compiler_pch_make(struct arena *arena,
-                                            const struct compiler_toolchain *toolchain,
-                                            const struct compiler_pch_recipe *recipe,
-                                            enum target target, const char *path);

@@ -1,7 +1,7 @@
 /* What a compile produced: its kernels, from the PTX, and what each uses, from ptxas's report. */
 #pragma once
 
-#include "server/compiler/attempt.h"
+#include "server/compiler/compiler.h"
 
 /* The symbols of the kernels in PTX that is laid out as NVRTC's is. */
 string_vec functions_kernels(struct arena *arena, const char *ptx);

@@ -181,7 +181,9 @@ static void blank(struct remover *remover, size_t first, size_t last) {
     for (size_t i = first; i <= last; i++) {
         struct cpp_token token = remover->tokens.items[i];
         char *bytes = remover->code + (token.text - remover->code);
-        unit_blank(bytes, token.length);
+        /* A literal may go on in the next line, after a backslash. */
+        for (size_t j = 0; j < token.length; j++)
+            bytes[j] = bytes[j] == '\n' ? '\n' : ' ';
         if (i == last)
             *bytes = ';';
     }
@@ -260,9 +262,9 @@ static struct map find_macros(const struct unit *unit) {
         }
     }
     VEC_EACH (option, &unit->job->options) {
-        const char *name = text_after(*option, "--define-macro=");
+        const char *name = unit_option_macro(unit->arena, *option);
         if (name)
-            map_add(&macros, arena_strndup(unit->arena, name, strcspn(name, "=(")));
+            map_add(&macros, name);
     }
     return macros;
 }

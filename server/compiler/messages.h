@@ -2,6 +2,7 @@
 #pragma once
 
 #include "server/compiler/attempt.h"
+#include "server/compiler/survey.h"
 
 /* Adds one for each entry that is the user's concern. A failed attempt gets at least one error. */
 void messages_from_attempt(const struct unit *unit, const struct survey *survey,

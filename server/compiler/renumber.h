@@ -1,4 +1,4 @@
-/* NVRTC gives places as #line has them. A second compile with every #line blanked has the real
+/* NVRTC gives places as #line has them. A second compile with every #line left out has the real
  * ones, but another __LINE__ and __FILE__, and so perhaps other errors. */
 #pragma once
 

@@ -3,8 +3,6 @@
 
 #include "server/compiler/compiler.h"
 
-typedef VEC(struct compiler_header) header_vec;
-
 /* Ends with a NULL name. The build generates it. */
 extern const struct compiler_header shim_files[];
 

@@ -105,7 +105,7 @@ struct survey survey_unit(const struct unit *unit) {
     VEC_EACH (name, &unit->job->names)
         survey_text(&survey, *name);
     VEC_EACH (option, &unit->job->options) {
-        const char *macro = text_after(*option, "--define-macro=");
+        const char *macro = text_after(*option, UNIT_DEFINE_OPTION);
         if (macro)
             survey_text(&survey, arena_printf(unit->arena, "#define %s", macro));
     }

@@ -1,5 +1,7 @@
 #include "server/compiler/unit.h"
 
+#include <stdlib.h>
+
 #include "core/base/buf.h"
 #include "core/base/text.h"
 
@@ -88,8 +90,7 @@ struct unit *unit_new(struct arena *arena, const struct compiler_job *job) {
                           .files = ARENA_ARRAY(arena, struct unit_file, job->headers.count + 1),
                           .file_count = job->headers.count + 1,
                           .by_path = {.arena = arena},
-                          .options = job->options,
-                          .prefix = ""};
+                          .shelf = job->shelf};
     unit->files[0].path = UNIT_SOURCE_PATH;
     open_file(unit, unit->files, job->source);
     for (size_t i = 0; i < job->headers.count; i++) {
@@ -142,59 +143,69 @@ size_t unit_opening_length(const struct unit *unit) {
     return length;
 }
 
-/* Appends the file from `from` on. */
-static void render_file(const struct unit_file *file, size_t from, struct buf *out) {
-    VEC_EACH (include, &file->includes) {
-        if (!include->found)
+const char *unit_option_macro(struct arena *arena, const char *option) {
+    const char *macro = text_after(option, UNIT_DEFINE_OPTION);
+    return macro ? arena_strndup(arena, macro, strcspn(macro, "=(")) : NULL;
+}
+
+struct unit_edit unit_overwrite(const struct unit *unit, const struct unit_file *file, size_t start,
+                                size_t end, const char *line) {
+    struct buf text = {.arena = unit->arena};
+    buf_puts(&text, line);
+    for (size_t i = start; i < end; i++)
+        if (file->text[i] == '\n')
+            buf_putc(&text, '\n');
+    return (struct unit_edit){file, start, end, buf_text(&text)};
+}
+
+static struct unit_edit cut_directive(const struct unit *unit, const struct unit_file *file,
+                                      size_t start) {
+    struct cpp_lexer lexer = {.at = file->text + start};
+    cpp_next(&lexer);
+    skip_directive(&lexer);
+    return unit_overwrite(unit, file, start, (size_t)(lexer.at - file->text), "");
+}
+
+/* Equal places go by their texts, so that the order is the same everywhere. */
+static int by_place(const void *left, const void *right) {
+    const struct unit_edit *a = left;
+    const struct unit_edit *b = right;
+    if (a->start != b->start)
+        return a->start < b->start ? -1 : 1;
+    return a->end == b->end ? strcmp(a->text, b->text) : a->end < b->end ? -1 : 1;
+}
+
+const char *unit_render(const struct unit *unit, const struct unit_file *file, size_t from,
+                        size_t to, const edit_vec *edits) {
+    struct arena *arena = unit->arena;
+    edit_vec all = {0};
+    VEC_EACH (edit, edits)
+        if (edit->file == file)
+            VEC_PUSH(arena, &all, *edit);
+    VEC_EACH (include, &file->includes)
+        if (include->found)
+            VEC_PUSH(arena, &all,
+                     (struct unit_edit){file, include->offset, include->offset + include->length,
+                                        arena_printf(arena, "\"%s\"", include->found->path)});
+    for (size_t i = 0; unit->has_real_lines && i < file->line_directives.count; i++)
+        VEC_PUSH(arena, &all, cut_directive(unit, file, file->line_directives.items[i]));
+    if (all.count)
+        qsort(all.items, all.count, sizeof *all.items, by_place);
+    struct buf out = {.arena = arena};
+    VEC_EACH (edit, &all) {
+        if (edit->start < from || edit->end > to)
             continue;
-        buf_append(out, file->code + from, include->offset - from);
-        buf_printf(out, "\"%s\"", include->found->path);
-        from = include->offset + include->length;
+        buf_append(&out, file->code + from, edit->start - from);
+        buf_puts(&out, edit->text);
+        from = edit->end;
     }
-    buf_puts(out, file->code + from);
-}
-
-header_vec unit_render(const struct unit *unit, const char *inserted) {
-    header_vec rendered = {0};
-    for (size_t i = 0; i < unit->file_count; i++) {
-        const struct unit_file *file = &unit->files[i];
-        struct buf out = {.arena = unit->arena};
-        size_t from = 0;
-        if (i == 0)
-            buf_puts(&out, unit->prefix);
-        if (i == 0 && *inserted) {
-            from = unit_opening_length(unit);
-            buf_append(&out, file->code, from);
-            buf_printf(&out, "%s#line %u\n", inserted, unit_place_at(file, from).line);
-        }
-        render_file(file, from, &out);
-        VEC_PUSH(unit->arena, &rendered, (struct compiler_header){file->path, buf_text(&out)});
-    }
-    return rendered;
-}
-
-void unit_blank(char *code, size_t length) {
-    for (size_t i = 0; i < length; i++)
-        code[i] = code[i] == '\n' ? '\n' : ' ';
-}
-
-static void blank_line_directives(struct arena *arena, struct unit_file *file) {
-    file->code = arena_copy(arena, file->code, strlen(file->code) + 1);
-    VEC_EACH (offset, &file->line_directives) {
-        struct cpp_lexer lexer = {.at = file->text + *offset};
-        for (struct cpp_token token = cpp_next(&lexer);
-             token.kind != CPP_DIRECTIVE_END && token.kind != CPP_END; token = cpp_next(&lexer))
-            unit_blank(file->code + (token.text - file->text), token.length);
-    }
+    buf_append(&out, file->code + from, to - from);
+    return buf_text(&out);
 }
 
 const struct unit *unit_with_real_lines(const struct unit *unit) {
-    if (!unit->has_line_directive)
-        return unit;
     struct unit *copy = arena_copy(unit->arena, unit, sizeof *unit);
-    copy->files = arena_copy(unit->arena, unit->files, unit->file_count * sizeof *unit->files);
-    for (size_t i = 0; i < unit->file_count; i++)
-        blank_line_directives(unit->arena, &copy->files[i]);
+    copy->has_real_lines = true;
     return copy;
 }
 

@@ -8,8 +8,11 @@
 #include "core/base/cpp_lexer.h"
 #include "server/compiler/shims.h"
 
-#define UNIT_SOURCE_PATH "/request/source.cu"
-#define UNIT_HEADER_FOLDER "/request/headers/"
+#define UNIT_FOLDER "/request/"
+#define UNIT_SOURCE_PATH UNIT_FOLDER "source.cu"
+#define UNIT_HEADER_FOLDER UNIT_FOLDER "headers/"
+
+#define UNIT_DEFINE_OPTION "--define-macro="
 
 struct unit_include {
     size_t offset; /* of the header's name, with its delimiters */
@@ -35,10 +38,10 @@ struct unit {
     struct unit_file *files; /* the source, then each header */
     size_t file_count;
     struct map by_path;
-    string_vec options; /* for NVRTC: the job's, until a precompiled header changes them */
-    const char *prefix; /* goes before the source's first line */
+    struct pch_shelf *shelf;          /* the job's, unless it must not be used */
     const struct unit_file *repeated; /* a header with the path of an earlier one */
     bool has_line_directive;
+    bool has_real_lines;       /* #line is not rendered */
     bool has_computed_include; /* #include MACRO */
 };
 
@@ -57,14 +60,28 @@ bool unit_stays_in_toolkit(const struct unit_include *include);
 /* Of the source's opening run of toolkit includes and macros, up to the last include. */
 size_t unit_opening_length(const struct unit *unit);
 
-/* The files as NVRTC gets them, the source first. `inserted` goes after the source's opening, and
- * does not count as lines. */
-header_vec unit_render(const struct unit *unit, const char *inserted);
+/* The macro that one of a job's options defines, or NULL. */
+const char *unit_option_macro(struct arena *arena, const char *option);
 
-/* Overwrites all but the newlines with spaces. */
-void unit_blank(char *code, size_t length);
+/* Text that takes the place of a part of a file. */
+struct unit_edit {
+    const struct unit_file *file;
+    size_t start;
+    size_t end;
+    const char *text;
+};
 
-/* The same unit with every #line blanked, so that NVRTC counts the real lines. */
+typedef VEC(struct unit_edit) edit_vec;
+
+/* An edit to `line` and the part's newlines, so that later lines keep their numbers. */
+struct unit_edit unit_overwrite(const struct unit *unit, const struct unit_file *file, size_t start,
+                                size_t end, const char *line);
+
+/* A part of the file as NVRTC gets it. Edits that lie outside it are passed over. */
+const char *unit_render(const struct unit *unit, const struct unit_file *file, size_t from,
+                        size_t to, const edit_vec *edits);
+
+/* The same unit with every #line left out, so that NVRTC counts the real lines. */
 const struct unit *unit_with_real_lines(const struct unit *unit);
 
 /* The first token that matches; with no file if there is none. */

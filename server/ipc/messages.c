@@ -55,9 +55,6 @@ void plan_codec(struct wire *wire, void *message) {
     for (uint32_t i = 0; i < plan->target_count; i++)
         WIRE_BELOW(wire, plan->targets[i], TARGET_COUNT);
     wire_slice(wire, &plan->unit);
-    wire_slice(wire, &plan->recipes.proof);
-    wire_slice(wire, &plan->recipes.shared);
-    wire_slice(wire, &plan->recipes.exact);
     WIRE_BELOW(wire, plan->device, RUN_SIMULATOR + 1);
     wire_number(wire, &plan->run_timeout_ms);
     wire_ms(wire, &plan->simulated_ms);
@@ -67,24 +64,34 @@ void plan_codec(struct wire *wire, void *message) {
 void compile_order_codec(struct wire *wire, void *message) {
     struct compile_order *order = message;
     WIRE_BELOW(wire, order->target, TARGET_COUNT);
-    wire_optional_text(wire, &order->pch_path);
-    wire_flag(wire, &order->pch_is_exact);
 }
 
 void compiled_codec(struct wire *wire, void *message) {
     struct compiled *compiled = message;
     wire_flag(wire, &compiled->ok);
     wire_flag(wire, &compiled->transient);
-    wire_flag(wire, &compiled->pch_unusable);
     wire_slice(wire, &compiled->messages);
     wire_slice(wire, &compiled->cubin);
     wire_slice(wire, &compiled->fields);
     wire_slice(wire, &compiled->runnable);
+    wire_slice(wire, &compiled->pch_report);
+}
+
+void pch_report_codec(struct wire *wire, void *message) {
+    struct pch_report *report = message;
+    WIRE_BELOW(wire, report->count, COUNT_OF(report->notes) + 1);
+    for (struct pch_note *note = report->notes; note < report->notes + report->count; note++) {
+        WIRE_BELOW(wire, note->kind, PCH_MISSED + 1);
+        wire_bytes(wire, note->key.bytes, sizeof note->key.bytes);
+        wire_slice(wire, &note->proof);
+        wire_slice(wire, &note->shared);
+        wire_slice(wire, &note->exact);
+        wire_flag(wire, &note->may_be_rare);
+    }
 }
 
 void build_order_codec(struct wire *wire, void *message) {
     struct build_order *order = message;
-    WIRE_BELOW(wire, order->target, TARGET_COUNT);
     wire_text(wire, &order->pch_path);
 }
 

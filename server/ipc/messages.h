@@ -15,6 +15,7 @@
 
 #include "core/base/target.h"
 #include "protocol/run.h"
+#include "server/ipc/digest.h"
 #include "server/ipc/wire.h"
 
 enum role { ROLE_PLANNER, ROLE_COMPILER, ROLE_BUILDER, ROLE_SIMULATOR, ROLE_COUNT };
@@ -40,6 +41,11 @@ enum { SPAWNER_FD = 3, SPAWNER_MESSAGE_BYTES = 8192 };
 /* Inside `pch_dir`. Each compiler has a folder of its own there too. */
 #define PCH_READY_FOLDER "ready"
 #define PCH_BUILDER_FOLDER "builder"
+
+/* From `pch_dir`, a recipe's digest and an ending. A proof that has passed is an empty file. */
+#define PCH_READY_PATH "%s/" PCH_READY_FOLDER "/%s%s"
+#define PCH_HEAD_ENDING ".pch"
+#define PCH_PROOF_ENDING ".proof"
 
 /* The front's first message to the spawner. */
 struct spawner_settings {
@@ -107,13 +113,6 @@ struct plan_order {
 };
 wire_codec plan_order_codec;
 
-/* As in struct compiler_pch_recipes, each encoded; empty where there is none. */
-struct recipes {
-    struct slice proof;
-    struct slice shared;
-    struct slice exact;
-};
-
 struct plan {
     uint32_t status;
     struct slice head; /* the answer's JSON, up to where `cubins` and `timings` go */
@@ -124,8 +123,7 @@ struct plan {
     uint32_t timeout_ms;   /* 0 for the daemon's default */
     uint32_t target_count; /* 0 if there is nothing to compile */
     enum target targets[TARGET_COUNT];
-    struct slice unit; /* all that a compile depends on, but for its target */
-    struct recipes recipes;
+    struct slice unit;      /* all that a compile depends on, but for its target */
     enum run_device device; /* that is to run it after the compiles */
     uint32_t run_timeout_ms;
     double simulated_ms;
@@ -135,24 +133,40 @@ wire_codec plan_codec;
 
 struct compile_order {
     enum target target;
-    const char *pch_path; /* or NULL */
-    bool pch_is_exact;
 };
 wire_codec compile_order_codec;
 
 struct compiled {
     bool ok;
     bool transient;        /* the same job might end otherwise next time */
-    bool pch_unusable;     /* the order named a precompiled header that NVRTC would not take */
     struct slice messages; /* the compiler's, in the unit's coordinates; empty if it had none */
     struct slice cubin;
-    struct slice fields;   /* the JSON of an item of `cubins`, up to where `cached` goes */
-    struct slice runnable; /* a struct runnable, if the unit wanted one */
+    struct slice fields;     /* the JSON of an item of `cubins`, up to where `cached` goes */
+    struct slice runnable;   /* a struct runnable, if the unit wanted one */
+    struct slice pch_report; /* a struct pch_report, or empty; no part of what is cached */
 };
 wire_codec compiled_codec;
 
+enum pch_event { PCH_USED, PCH_UNUSABLE, PCH_MISSED };
+
+/* What a compiler has to tell of a precompiled header or a proof. */
+struct pch_note {
+    enum pch_event kind;
+    struct digest key; /* of its recipe */
+    /* With PCH_MISSED, as in struct pch_recipes; each is encoded, or empty where there is none. */
+    struct slice proof;
+    struct slice shared;
+    struct slice exact;
+    bool may_be_rare;
+};
+
+struct pch_report {
+    uint32_t count;
+    struct pch_note notes[16]; /* a few for each compile that a job may take */
+};
+wire_codec pch_report_codec;
+
 struct build_order {
-    enum target target;
     const char *pch_path;
 };
 wire_codec build_order_codec;

@@ -1,5 +1,5 @@
-/* The builder's job: from a recipe and a target to a precompiled header on disk. */
+/* The builder's job: from a recipe to a precompiled header on disk. */
 #pragma once
 
-/* Takes a struct task.  */
+/* Takes a struct task. */
 void build_task(void *context);

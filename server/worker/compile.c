@@ -11,6 +11,7 @@
 #include "server/worker/compile_unit.h"
 #include "server/worker/disassembler.h"
 #include "server/worker/runnable.h"
+#include "server/worker/shelf.h"
 
 static void write_functions(struct buf *out, const struct compile_unit *unit,
                             const struct compiler_result *result) {
@@ -93,12 +94,14 @@ void compile_task(void *context) {
         task_decode(task, compile_order_codec, task->order, &order);
         task_decode(task, compile_unit_codec, task->payload, &unit);
         unit.job.target = order.target;
-        unit.job.pch_path = order.pch_path;
-        unit.job.pch_is_exact = order.pch_is_exact;
         struct compiler_job job = unit.job;
+        struct shelf *shelf = shelf_new(arena, task->setup->settings.pch_dir);
+        job.shelf = shelf->pch_dir ? &shelf->for_compiler : NULL;
         job.want_ptx |= unit.want_runnable;
         result = unit.is_ptx ? assembler_run(arena, task->setup->assembler, &job)
                              : compiler_run(arena, &job);
+        if (shelf->report.count)
+            compiled.pch_report = wire_encode_in(arena, pch_report_codec, &shelf->report);
         limit_output(arena, &result, NULL);
         if (result.ok && unit.want_sass)
             sass = take_sass(arena, &result);
@@ -107,7 +110,6 @@ void compile_task(void *context) {
     }
     compiled.ok = result.ok;
     compiled.transient = result.transient;
-    compiled.pch_unusable = result.pch_unusable;
     /* NVRTC may not recover from running out of memory. */
     task->retire |= result.transient && !result.ok;
     message_vec messages = {.items = result.messages.items, .count = result.messages.count};

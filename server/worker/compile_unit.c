@@ -1,10 +1,18 @@
 /* The codecs of compile_unit.h. */
 #include "server/worker/compile_unit.h"
 
-static void wire_texts(struct wire *wire, string_vec *texts) {
+void wire_texts(struct wire *wire, string_vec *texts) {
     WIRE_VEC(wire, texts);
     VEC_EACH (text, texts)
         wire_text(wire, text);
+}
+
+void wire_headers(struct wire *wire, header_vec *headers) {
+    WIRE_VEC(wire, headers);
+    VEC_EACH (header, headers) {
+        wire_text(wire, &header->name);
+        wire_text(wire, &header->text);
+    }
 }
 
 /* Without the grid, which bears on few addresses in source, so that one cubin serves every size of
@@ -31,27 +39,13 @@ void compile_unit_codec(struct wire *wire, void *message) {
     wire_optional_text(wire, &job->libraries);
     wire_texts(wire, &job->names);
     wire_texts(wire, &job->options);
-    WIRE_VEC(wire, &job->headers);
-    VEC_EACH (header, &job->headers) {
-        wire_text(wire, &header->name);
-        wire_text(wire, &header->text);
-    }
+    wire_headers(wire, &job->headers);
     WIRE_VEC(wire, &unit->entries);
     VEC_EACH (entry, &unit->entries) {
         wire_text(wire, &entry->name);
         wire_text(wire, &entry->symbol);
         WIRE_BELOW(wire, entry->dynamic_shared_bytes, UINT32_MAX);
     }
-}
-
-void pch_recipe_codec(struct wire *wire, void *message) {
-    struct compiler_pch_recipe *recipe = message;
-    wire_text(wire, &recipe->source);
-    wire_flag(wire, &recipe->users_cpp);
-    wire_flag(wire, &recipe->minimal);
-    wire_optional_text(wire, &recipe->libraries);
-    wire_texts(wire, &recipe->options);
-    wire_texts(wire, &recipe->aside);
 }
 
 void message_vec_codec(struct wire *wire, void *message) {

@@ -8,7 +8,7 @@
 /* Everything that a compile's result depends on, but for the target and the toolchain. Its encoding
  * is what the cache is keyed on, so it holds no place in any request. */
 struct compile_unit {
-    struct compiler_job job; /* without `target` and the precompiled header */
+    struct compiler_job job; /* without `target` and `shelf` */
     bool is_ptx;             /* the job is for the assembler */
     bool want_sass;
     bool want_runnable;
@@ -16,8 +16,9 @@ struct compile_unit {
 };
 wire_codec compile_unit_codec;
 
-/* For a struct compiler_pch_recipe. */
-wire_codec pch_recipe_codec;
+/* For codecs. */
+void wire_texts(struct wire *wire, string_vec *texts);
+void wire_headers(struct wire *wire, header_vec *headers);
 
 typedef VEC(struct compiler_message) message_vec;
 wire_codec message_vec_codec;

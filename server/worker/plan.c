@@ -126,10 +126,6 @@ static struct compile_unit make_unit(const struct planner *planner) {
     return unit;
 }
 
-static struct slice encode_recipe(struct arena *arena, const struct compiler_pch_recipe *recipe) {
-    return recipe->source ? wire_encode_in(arena, pch_recipe_codec, recipe) : (struct slice){0};
-}
-
 static void order_compiles(struct planner *planner) {
     struct arena *arena = planner->diags->arena;
     struct plan *plan = &planner->plan;
@@ -138,12 +134,6 @@ static void order_compiles(struct planner *planner) {
         plan->targets[plan->target_count++] = *target;
     struct compile_unit unit = make_unit(planner);
     plan->unit = wire_encode_in(arena, compile_unit_codec, &unit);
-    if (unit.is_ptx || !planner->task->setup->settings.pch_dir)
-        return;
-    struct compiler_pch_recipes recipes = compiler_pch_plan(arena, &unit.job);
-    plan->recipes = (struct recipes){encode_recipe(arena, &recipes.proof),
-                                     encode_recipe(arena, &recipes.shared),
-                                     encode_recipe(arena, &recipes.exact)};
 }
 
 /* Returns whether `werror` made an error of anything. */

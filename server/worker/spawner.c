@@ -15,6 +15,7 @@
 
 #include "core/base/buf.h"
 #include "core/isa/grammar.h"
+#include "server/compiler/pch/pch.h"
 #include "server/log.h"
 #include "server/worker/disassembler.h"
 #include "server/worker/sandbox.h"
@@ -74,7 +75,7 @@ static bool warm_up(struct arena *arena, struct worker_setup *setup) {
     setup->has_disassembler = access(tools_path(arena, DISASSEMBLER), X_OK) == 0;
     if (setup->assembler) {
         if (setup->settings.pch_dir)
-            compiler_reserve_pch_heap(arena, setup->settings.pch_dir);
+            pch_reserve_heap(arena, setup->settings.pch_dir);
         setup->sandboxed = sandbox_works(setup);
         hello = (struct spawner_hello){NULL,
                                        setup->toolchain->version,

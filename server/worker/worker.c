@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "server/compiler/libraries.h"
+#include "server/compiler/pch/pch.h"
 #include "server/worker/build.h"
 #include "server/worker/compile.h"
 #include "server/worker/disassembler.h"
@@ -83,7 +84,7 @@ static void grant_pch_folders(struct arena *arena, const char *pch_dir, struct s
         sandbox->unlisted_folder = arena_printf(arena, "%s/" PCH_READY_FOLDER, pch_dir);
     }
     mkdir(sandbox->scratch_folder, S_IRWXU);
-    compiler_set_scratch(sandbox->scratch_folder);
+    pch_set_scratch(sandbox->scratch_folder);
 }
 
 static bool grant_libraries(struct arena *arena, const char *folder, struct sandbox *sandbox) {

@@ -127,8 +127,10 @@ static void messages_keep_their_places(void **state) {
         with(cuda_request(FP16 "#define OFFSET_BY 2\n" KERNEL("OFFSET_BY")),
              "{'options': ['-DOFFSET_BY=1']}"),
     };
-    for (size_t i = 0; i < COUNT_OF(requests); i++)
+    for (size_t i = 0; i < COUNT_OF(requests); i++) {
+        compile_and_settle(*state, requests[i]);
         assert_non_null(at(assert_precompiled(*state, requests[i]), "diagnostics/0"));
+    }
 }
 
 static void debug_information_is_the_same(void **state) {
@@ -155,6 +157,49 @@ static void a_macro_that_the_toolkit_looks_at_is_not_set_aside(void **state) {
         compare(*state, requests[i / 4]);
     /* The header that holds the value takes its place. */
     assert_true(compare(*state, requests[1]));
+}
+
+static void a_preface_is_precompiled_when_it_comes_again(void **state) {
+    const char *const prefaces[] = {
+        "#if __CUDA_ARCH__ >= 800 && !defined(USE_ROCM)\n" FP16 "#endif\n",
+        "#include \"a.h\"\nstatic __device__ int idle;\n" FP16,
+        "#define WIDTH 4\n#define TWICE (KNOB * 2)\nstruct row { int at[WIDTH]; };\n" FP16,
+    };
+    for (size_t i = 0; i < COUNT_OF(prefaces); i++) {
+        long files = 0;
+        for (int round = 0; round < 3; round++) {
+            json_t *request = with_header(
+                with(
+                    cuda_request(format("#define KNOB %d\n%s" KERNEL("KNOB + OFFSET_BY + __LINE__"),
+                                        round, prefaces[i])),
+                    format("{'options': ['-lineinfo', '-DOFFSET_BY=%d']}", round)),
+                "a.h", "#pragma once\nstruct early {};");
+            assert_true(round == 2 ? compare(*state, request)
+                                   : flag_at(compile_and_settle(*state, request), "ok"));
+            files = round ? files : total(*state, "files");
+        }
+        assert_int_equal(total(*state, "files"), files + 1);
+    }
+}
+
+static void a_preface_is_never_stale(void **state) {
+    const char *source =
+        "#include \"a.h\"\n#ifdef WIDE\n#define B 2\n#else\n#define B 1\n#endif\n" FP16 KERNEL(
+            "a + B");
+    json_t *request = with_header(cuda_request(source), "a.h", "constexpr int a = 10;");
+    compile_and_settle(*state, request);
+    assert_precompiled(*state, request);
+    compare(*state, with_header(request, "a.h", "constexpr int a = 20;"));
+    compare(*state, with(request, "{'options': ['-DWIDE']}"));
+}
+
+static void each_compile_of_a_source_with_host_code_has_a_header(void **state) {
+    json_t *request = cuda_request(FP16 KERNEL("1") "int main() { k<<<1, 1>>>(nullptr); }");
+    compile_and_settle(*state, request);
+    compile_and_settle(*state, request);
+    long uses = total(*state, "uses");
+    assert_true(compare(*state, request));
+    assert_int_equal(total(*state, "uses"), uses + 2);
 }
 
 static void no_header_moves_above_code(void **state) {
@@ -231,6 +276,9 @@ int main(void) {
         cmocka_unit_test(messages_keep_their_places),
         cmocka_unit_test(debug_information_is_the_same),
         cmocka_unit_test(a_macro_that_the_toolkit_looks_at_is_not_set_aside),
+        cmocka_unit_test(a_preface_is_precompiled_when_it_comes_again),
+        cmocka_unit_test(a_preface_is_never_stale),
+        cmocka_unit_test(each_compile_of_a_source_with_host_code_has_a_header),
         cmocka_unit_test(no_header_moves_above_code),
         cmocka_unit_test(files_stay_within_the_budget_and_go_with_their_daemon),
         cmocka_unit_test(a_file_that_is_lost_or_stale_is_built_again),

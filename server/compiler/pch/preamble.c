@@ -11,9 +11,8 @@
 /* Far more than real preambles have. They bound the stack, and the size of a recipe. */
 enum { MOST_STEPS = 1024, MOST_HEADER_VISITS = 64, LONGEST_DIRECTIVE = 4096 };
 
-/* Trigraphs and odd line splices, which can hide where a comment or a line ends. */
-static const char *const DOUBTFUL[] = {"\?\?/",  "\?\?=",    "\?\?'",  "\\ ",    "\\\t",
-                                       "\\\\\n", "\\\n\\\n", "*\\\n/", "/\\\n*", "/\\\n/"};
+static const char *const DOUBTFUL[] = {"\?\?/",    "\?\?=",  "\?\?'",  "\\ ",    "\\\t", "\\\\\n",
+                                       "\\\n\\\n", "*\\\n/", "/\\\n*", "/\\\n/", "%:"};
 
 struct scanner {
     const struct unit *unit;
@@ -40,7 +39,7 @@ struct directive {
 
 static bool scan_file(struct scanner *scanner, const struct unit_file *file);
 
-static bool is_doubtful(const char *from, const char *to) {
+bool preamble_is_doubtful(const char *from, const char *to) {
     for (size_t i = 0; i < COUNT_OF(DOUBTFUL); i++)
         if (memmem(from, (size_t)(to - from), DOUBTFUL[i], strlen(DOUBTFUL[i])))
             return true;
@@ -78,7 +77,7 @@ static bool read_directive(struct arena *arena, struct cursor *cursor,
     directive->step.directive = buf_text(&line);
     directive->step.end = (size_t)(token.text - text);
     return token.kind != CPP_END && directive->keyword.kind == CPP_NAME &&
-           line.length <= LONGEST_DIRECTIVE && !is_doubtful(from, cursor->lexer.at);
+           line.length <= LONGEST_DIRECTIVE && !preamble_is_doubtful(from, cursor->lexer.at);
 }
 
 static bool add_step(struct scanner *scanner, const struct directive *directive,
@@ -159,7 +158,7 @@ static bool scan_file(struct scanner *scanner, const struct unit_file *file) {
     for (struct directive directive;;) {
         struct cpp_lexer ahead = cursor.lexer;
         if (cpp_next(&ahead).kind == CPP_END)
-            return !cursor.open_conditionals && !is_doubtful(cursor.lexer.at, ahead.at);
+            return !cursor.open_conditionals && !preamble_is_doubtful(cursor.lexer.at, ahead.at);
         if (!read_directive(scanner->unit->arena, &cursor, &directive) ||
             !follow(scanner, &cursor, &directive))
             return false;

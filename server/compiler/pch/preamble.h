@@ -24,3 +24,7 @@ typedef VEC(struct step) step_vec;
 
 /* `predefined` is the set of macros that the job's options define. */
 step_vec preamble_scan(const struct unit *unit, const struct map *predefined);
+
+/* Whether the text has trigraphs, digraphs or odd line splices, which can hide a directive, or
+ * where a comment or a line ends. */
+bool preamble_is_doubtful(const char *from, const char *to);

@@ -47,7 +47,7 @@ static bool text_names(const char *text, size_t size, void *names) {
 }
 
 bool proof_toolkit_names(struct arena *arena, const struct compiler_toolchain *toolchain,
-                         const struct compiler_pch_recipe *proof) {
+                         const struct pch_recipe *proof) {
     struct map names = {.arena = arena};
     VEC_EACH (name, &proof->aside)
         map_add(&names, *name);

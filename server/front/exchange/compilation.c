@@ -16,8 +16,6 @@ struct compilation {
     bool cacheable;
     bool running;
     enum target target;
-    struct recipes recipes;
-    uint64_t pch_serial;
     LIST_HEAD(, waiter) waiters;
     LIST_ENTRY(compilation) link;
 };
@@ -77,9 +75,17 @@ static struct blob *on_start(void *context) {
     for (struct waiter *each = LIST_FIRST(&compilation->waiters); each;
          each = LIST_NEXT(each, link))
         start_clock(each);
-    struct compile_order order = {.target = compilation->target};
-    compilation->pch_serial = pch_store_choose(&compilation->recipes, &order);
-    return wire_encode(compile_order_codec, &order);
+    return wire_encode(compile_order_codec, &(struct compile_order){compilation->target});
+}
+
+/* Without the report, which may hold a request's source. */
+static void keep_result(const struct digest *key, struct compiled compiled, struct blob *whole) {
+    bool has_report = compiled.pch_report.size > 0;
+    compiled.pch_report = (struct slice){0};
+    struct blob *result = has_report ? wire_encode(compiled_codec, &compiled) : blob_hold(whole);
+    if (result)
+        store_put(key, result);
+    blob_release(result);
 }
 
 static void on_finish(void *context, enum fate fate, struct blob *result) {
@@ -90,9 +96,9 @@ static void on_finish(void *context, enum fate fate, struct blob *result) {
         fate = FATE_CRASHED;
     metrics_count_compile(fate, compiled.ok);
     if (fate == FATE_DONE && compilation->cacheable && !compiled.transient)
-        store_put(&compilation->key, result);
-    if (fate == FATE_DONE && compiled.pch_unusable)
-        pch_store_discard(compilation->pch_serial);
+        keep_result(&compilation->key, compiled, result);
+    if (fate == FATE_DONE && compiled.pch_report.size)
+        pch_store_note(compiled.pch_report);
     for (struct waiter *waiter; (waiter = LIST_FIRST(&compilation->waiters));) {
         detach(waiter);
         waiter->finish(waiter->context, fate, fate == FATE_DONE ? result : NULL);
@@ -115,7 +121,6 @@ static struct compilation *start(const struct compilation_request *request) {
         .key = request->key,
         .cacheable = request->plan->cacheable,
         .target = request->target,
-        .recipes = request->plan->recipes,
     };
     LIST_INSERT_HEAD(&under_way, compilation, link);
     pool_submit(&compilation->job, request->rank);

@@ -1,14 +1,13 @@
-/* Builds run in a lane of their own, so no request waits for one. A file's name is random and no
- * worker may list the folder, so a source can't name a file that another user's request caused.
- *
- * A proof is stored like a header, but has no file. */
+/* Builds run in a lane of their own, so no request waits for one. A file is named for the digest of
+ * its recipe and no worker may list the folder, so only those who know all that went into a file
+ * can name it. The digest is taken here, whatever a compiler says. */
 #include "server/front/headers/pch_store.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -29,9 +28,6 @@ enum pch_state { PCH_SEEN, PCH_BUILDING, PCH_READY, PCH_REFUSED };
 struct pch {
     struct digest key;
     enum pch_state state;
-    enum target target;
-    uint64_t serial;
-    struct digest secret; /* names the file */
     bool is_proof;
     size_t bytes;
     double retry_at_ms;
@@ -46,7 +42,6 @@ static struct {
     char staging[PATH_MAX + sizeof "//new.pch" PCH_BUILDER_FOLDER]; /* where the builder writes */
     size_t budget_bytes;
     size_t entries;
-    uint64_t serials;
     struct pch_totals totals;
     TAILQ_HEAD(, pch) oldest_first;
 } store;
@@ -62,10 +57,11 @@ void pch_store_init(const char *folder, size_t budget_bytes) {
 
 /* Valid until the next call. */
 static const char *path_of(const struct pch *pch) {
-    static char path[PATH_MAX + DIGEST_HEX_SIZE + sizeof "//.pch" PCH_READY_FOLDER];
+    static char path[PATH_MAX + DIGEST_HEX_SIZE + sizeof PCH_READY_PATH PCH_PROOF_ENDING];
     char name[DIGEST_HEX_SIZE];
-    digest_hex(&pch->secret, name);
-    (void)snprintf(path, sizeof path, "%s/" PCH_READY_FOLDER "/%s.pch", store.folder, name);
+    digest_hex(&pch->key, name);
+    (void)snprintf(path, sizeof path, PCH_READY_PATH, store.folder, name,
+                   pch->is_proof ? PCH_PROOF_ENDING : PCH_HEAD_ENDING);
     return path;
 }
 
@@ -75,9 +71,9 @@ static void reset(struct pch *pch) {
         pool_cancel(&pch->job);
         blob_release(pch->job.payload_owner);
         store.totals.building--;
-    } else if (pch->state == PCH_READY && !pch->is_proof) {
+    } else if (pch->state == PCH_READY) {
         unlink(path_of(pch));
-        store.totals.files--;
+        store.totals.files -= !pch->is_proof;
         store.totals.bytes -= pch->bytes;
     }
     pch->state = PCH_SEEN;
@@ -98,8 +94,8 @@ static void make_room(size_t bytes) {
 }
 
 static struct blob *on_start(void *context) {
-    const struct pch *pch = context;
-    return wire_encode(build_order_codec, &(struct build_order){pch->target, store.staging});
+    (void)context;
+    return wire_encode(build_order_codec, &(struct build_order){store.staging});
 }
 
 /* Moves the builder's file to where compilers can read it. */
@@ -109,12 +105,17 @@ static struct built take_file(struct pch *pch) {
         return (struct built){.ok = false};
     pch->bytes = (size_t)file.st_size;
     make_room(pch->bytes);
-    if (getrandom(&pch->secret, sizeof pch->secret, 0) != sizeof pch->secret ||
-        rename(store.staging, path_of(pch)) != 0)
+    if (rename(store.staging, path_of(pch)) != 0)
         return (struct built){.transient = true};
     store.totals.files++;
     store.totals.bytes += pch->bytes;
     return (struct built){.ok = true};
+}
+
+static struct built mark_proved(const struct pch *pch) {
+    int fd = open(path_of(pch), O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    bool ok = fd >= 0 && close(fd) == 0;
+    return (struct built){.ok = ok, .transient = !ok};
 }
 
 static void on_finish(void *context, enum fate fate, struct blob *result) {
@@ -123,8 +124,8 @@ static void on_finish(void *context, enum fate fate, struct blob *result) {
     struct built built = {0};
     if (fate != FATE_DONE || !wire_decode(NULL, built_codec, blob_slice(result), &built))
         built = (struct built){.transient = true};
-    if (built.ok && !pch->is_proof)
-        built = take_file(pch);
+    if (built.ok)
+        built = pch->is_proof ? mark_proved(pch) : take_file(pch);
     unlink(store.staging);
     if (built.ok || !built.transient)
         pch->state = built.ok ? PCH_READY : PCH_REFUSED;
@@ -146,70 +147,83 @@ static void build(struct pch *pch, struct slice recipe) {
                             .finish = on_finish,
                             .context = pch};
     pch->state = PCH_BUILDING;
-    pch->serial = ++store.serials;
     store.totals.building++;
     pool_submit(&pch->job, 0);
 }
 
-/* The entry for a recipe, now the most recently used. NULL without memory. */
-static struct pch *touch(enum target target, struct slice recipe) {
-    struct digest key = digest_of((struct slice[]){{&target, sizeof target}, recipe}, 2);
+/* The key's entry, now the most recently used; or NULL. */
+static struct pch *touch(const struct digest *key) {
     struct pch *pch = TAILQ_FIRST(&store.oldest_first);
-    while (pch && memcmp(pch->key.bytes, key.bytes, DIGEST_BYTES) != 0)
+    while (pch && memcmp(pch->key.bytes, key->bytes, DIGEST_BYTES) != 0)
         pch = TAILQ_NEXT(pch, link);
     if (pch) {
         TAILQ_REMOVE(&store.oldest_first, pch, link);
-    } else if ((pch = malloc(sizeof *pch))) {
-        *pch = (struct pch){.key = key, .target = target};
-        store.entries++;
-    } else {
-        return NULL;
+        TAILQ_INSERT_TAIL(&store.oldest_first, pch, link);
     }
-    TAILQ_INSERT_TAIL(&store.oldest_first, pch, link);
+    return pch;
+}
+
+/* NULL without memory. */
+static struct pch *add_entry(const struct digest *key, bool is_proof) {
     struct pch *oldest = TAILQ_FIRST(&store.oldest_first);
-    if (store.entries > MOST_ENTRIES && oldest && oldest != pch)
+    if (oldest && store.entries >= MOST_ENTRIES)
         forget(oldest);
+    struct pch *pch = malloc(sizeof *pch);
+    if (!pch)
+        return NULL;
+    *pch = (struct pch){.key = *key, .is_proof = is_proof};
+    TAILQ_INSERT_TAIL(&store.oldest_first, pch, link);
+    store.entries++;
     return pch;
 }
 
-/* Starts a build, if one is needed and the recipe has been asked for `patience` times before. */
-static struct pch *ask_for(enum target target, struct slice recipe, unsigned patience) {
-    struct pch *pch = recipe.size ? touch(target, recipe) : NULL;
-    if (pch && pch->asked++ >= patience && pch->state == PCH_SEEN)
-        build(pch, recipe);
-    return pch;
-}
-
-static bool is_in(const struct pch *pch, enum pch_state state) {
-    return pch && pch->state == state;
-}
-
-uint64_t pch_store_choose(const struct recipes *recipes, struct compile_order *order) {
-    if (!store.folder)
-        return 0;
-    struct pch *proof = ask_for(order->target, recipes->proof, 0);
-    if (proof)
-        proof->is_proof = true;
-    order->pch_is_exact = is_in(proof, PCH_REFUSED);
-    /* An exact recipe holds macros' values, and a sweep over values uses each only once. */
-    const struct pch *head = order->pch_is_exact ? ask_for(order->target, recipes->exact, 1)
-                                                 : ask_for(order->target, recipes->shared, 0);
-    bool allowed = order->pch_is_exact || !recipes->proof.size || is_in(proof, PCH_READY);
-    if (!allowed || !is_in(head, PCH_READY))
-        return 0;
-    store.totals.uses++;
-    order->pch_path = path_of(head);
-    return head->serial;
-}
-
-void pch_store_discard(uint64_t serial) {
-    for (struct pch *pch = TAILQ_FIRST(&store.oldest_first); pch; pch = TAILQ_NEXT(pch, link)) {
-        if (pch->state != PCH_READY || pch->serial != serial)
-            continue;
+/* Starts a build, if one is needed and the recipe has been asked for `patience` times before.
+ * Returns whether it can never be built. */
+static bool ask_for(struct slice recipe, bool is_proof, unsigned patience) {
+    if (!recipe.size)
+        return false;
+    struct digest key = digest_of(&recipe, 1);
+    struct pch *pch = touch(&key);
+    if (!pch && !(pch = add_entry(&key, is_proof)))
+        return false;
+    if (pch->state == PCH_READY && access(path_of(pch), F_OK) != 0)
         reset(pch);
-        if (pch->discards++)
-            pch->retry_at_ms = clock_ms() + RETRY_MS;
+    if (pch->asked++ >= patience && pch->state == PCH_SEEN)
+        build(pch, recipe);
+    return pch->state == PCH_REFUSED;
+}
+
+static void ask_for_missed(const struct pch_note *note) {
+    unsigned patience = note->may_be_rare;
+    /* An exact recipe holds macros' values, and a sweep over values uses each only once. */
+    if (ask_for(note->proof, true, patience))
+        ask_for(note->exact, false, 1);
+    else
+        ask_for(note->shared, false, patience);
+}
+
+static void take_note(const struct pch_note *note) {
+    if (note->kind == PCH_MISSED) {
+        ask_for_missed(note);
+        return;
     }
+    struct pch *pch = touch(&note->key);
+    if (!pch || pch->state != PCH_READY)
+        return;
+    if (note->kind == PCH_USED) {
+        store.totals.uses += !pch->is_proof;
+        return;
+    }
+    reset(pch);
+    if (pch->discards++)
+        pch->retry_at_ms = clock_ms() + RETRY_MS;
+}
+
+void pch_store_note(struct slice report) {
+    struct pch_report decoded = {0};
+    if (store.folder && wire_decode(NULL, pch_report_codec, report, &decoded))
+        for (uint32_t i = 0; i < decoded.count; i++)
+            take_note(&decoded.notes[i]);
 }
 
 struct pch_totals pch_store_totals(void) {

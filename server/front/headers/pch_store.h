@@ -14,11 +14,8 @@ struct pch_totals {
 void pch_store_init(const char *folder, size_t budget_bytes);
 void pch_store_stop(void);
 
-/* Puts a header that is ready into the order, with a path that is valid until the next call, and
- * returns its serial number. Or returns 0, after seeing to it that one gets built. Never waits. */
-uint64_t pch_store_choose(const struct recipes *recipes, struct compile_order *order);
-
-/* That file did not work. It is built again when next asked for. */
-void pch_store_discard(uint64_t serial);
+/* Takes a compiler's struct pch_report. What it missed gets built, and a file that did not work is
+ * dropped, to be built again when next missed. Never waits. */
+void pch_store_note(struct slice report);
 
 struct pch_totals pch_store_totals(void);

@@ -11,7 +11,7 @@
 #include "core/base/cpp_lexer.h"
 #include "core/base/text.h"
 #include "server/assembler/assembler.h"
-#include "server/compiler/attempt.h"
+#include "server/compiler/pch/use.h"
 #include "server/worker/compile_unit.h"
 #include "server/worker/runnable.h"
 #include "tests/fuzz/require.h"
@@ -190,7 +190,7 @@ static void add_compile(const char *source) {
     struct compiler_job job = {
         .source = source, .users_cpp = true, .target = TARGET_90a, .want_cubin = true};
     struct attempt attempt =
-        attempt_compile(unit_new(scratch(), &job), &(struct recipe){.line_info = true});
+        pch_attempt(unit_new(scratch(), &job), &(struct recipe){.line_info = true});
     add(&log_target,
         format("%s" PART_BREAK "%s" PART_BREAK "%s", attempt.log, source, attempt.ptx));
     add(&ptx_target, attempt.ptx);

@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "server/assembler/assembler.h"
 #include "server/compiler/functions.h"
+#include "server/compiler/implicit.h"
 #include "server/compiler/messages.h"
 #include "server/compiler/toolkit.h"
 #include "tests/fuzz/require.h"

@@ -4,6 +4,7 @@
 
 #include "server/worker/compile_unit.h"
 #include "server/worker/runnable.h"
+#include "server/worker/shelf.h"
 #include "tests/fuzz/require.h"
 #include "tests/fuzz/service.h"
 #include "tests/fuzz/target.h"
@@ -23,7 +24,8 @@ static const struct {
     {gpu_survey_codec, sizeof(struct gpu_survey)},
     {gpu_report_codec, sizeof(struct gpu_report)},
     {compile_unit_codec, sizeof(struct compile_unit)},
-    {pch_recipe_codec, sizeof(struct compiler_pch_recipe)},
+    {pch_recipe_codec, sizeof(struct pch_recipe)},
+    {pch_report_codec, sizeof(struct pch_report)},
     {message_vec_codec, sizeof(message_vec)},
     {runnable_codec, sizeof(struct runnable)},
 };

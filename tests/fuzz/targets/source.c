@@ -1,7 +1,8 @@
-/* The input is C++ and its headers, a.h, b.h and so on. Splitting off a precompiled head and taking
- * out host code may only blank text: every other byte keeps its line and column. */
+/* The input is C++ and its headers, a.h, b.h and so on. Taking out host code may only blank text:
+ * every other byte keeps its line and column. A compile starts with the head that is split off. */
 #include "core/base/text.h"
 #include "server/compiler/host_code.h"
+#include "server/compiler/pch/outline.h"
 #include "server/compiler/pch/split.h"
 #include "tests/fuzz/require.h"
 #include "tests/fuzz/target.h"
@@ -55,21 +56,25 @@ static void run(struct arena *arena, struct slice input) {
                  (struct compiler_header){arena_printf(arena, "%c.h", (int)('a' + i - 1)),
                                           parts.items[i]});
     VEC_PUSH(arena, &job.options, "--define-macro=N=4");
-    compiler_pch_plan(arena, &job);
 
     struct unit *unit = unit_new(arena, &job);
     check_tokens(unit->files->text);
     struct survey survey = survey_unit(unit);
-    struct recipe recipe = {.implicit = implicit_choose(unit, &survey)};
-    struct split split = split_unit(unit, &recipe, input.size % 2);
-    split_apply(&split, unit);
+    struct recipe recipe = recipe_choose(unit, &survey);
     log_entries entries = probe(unit);
     if (host_code_suspected(unit, &entries) && host_code_remove(unit, &entries))
         host_code_template_launch(unit);
     const struct unit *renumbered = unit_with_real_lines(unit);
     require_only_blanked(renumbered);
-    REQUIRE(unit_render(renumbered, implicit_text(arena, &recipe.implicit)).count ==
-            unit->file_count);
+    struct outline outline = outline_unit(renumbered, &recipe);
+    recipe.has_preface = outline.has_preface;
+    recipe.preface_length = outline.length;
+    splitter *const kinds[] = {split_toolkit_head, split_literal_head};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        struct split split = kinds[i](renumbered, &recipe, input.size % 2);
+        REQUIRE(!split.head.files.count ||
+                text_after(split.call.files.items->text, split.head.files.items->text));
+    }
 }
 
 const struct fuzz_target source_target = {"source", FORM_TEXT, run};
