@@ -200,6 +200,14 @@ struct diag *lexer_fail(struct lexer *lexer, enum diag_code code, const char *fo
     return diag_error(lexer->diags, code, lexer->token.place, "%s", message);
 }
 
+void lexer_count(struct lexer *lexer, size_t *count, size_t most, const char *things) {
+    if (++*count <= most)
+        return;
+    lexer_fail(lexer, DIAG_TOO_COMPLEX, "a request may have %zu %s (limit `unrolled_%s`)", most,
+               things, things);
+    lexer->at += strlen(lexer->at);
+}
+
 /* What someone who typed this token probably meant. */
 static const char *advice(const struct lexer *lexer) {
     static const struct {
@@ -248,6 +256,7 @@ struct diag *lexer_expected(struct lexer *lexer, const char *what) {
 }
 
 void lexer_recover(struct lexer *lexer, struct token statement) {
+    uint32_t fault_line = lexer->token.place.line;
     lexer->failed = false;
     lexer->at = statement.start;
     lexer->place = statement.place;
@@ -256,8 +265,10 @@ void lexer_recover(struct lexer *lexer, struct token statement) {
         lexer->token.length = 0;
         lexer_next(lexer);
         bool closes = lexer_sees(lexer, "}");
-        if (lexer->token.kind == TOKEN_END || (!braces && lexer->token.start != statement.start &&
-                                               (closes || lexer->token.kind == TOKEN_NEWLINE)))
+        /* After a bracket that was left open, the fault's own line is the next statement. */
+        bool ends = lexer->token.kind == TOKEN_NEWLINE && lexer->place.line >= fault_line;
+        if (lexer->token.kind == TOKEN_END ||
+            (!braces && lexer->token.start != statement.start && (closes || ends)))
             return;
         braces += lexer_sees(lexer, "{");
         braces -= closes && braces;

@@ -34,6 +34,8 @@ struct lexer {
     unsigned brackets;  /* open ones, inside which a line may continue */
     unsigned depth;     /* of the parser's recursion in an expression */
     unsigned blocks;    /* and in statements */
+    size_t statements;  /* read so far */
+    size_t operations;
 };
 
 /* `text` is the string at `path`. */
@@ -66,11 +68,15 @@ void lexer_abandon(struct lexer *lexer);
 struct diag *lexer_fail(struct lexer *lexer, enum diag_code code, const char *format, ...)
     PRINTF_LIKE(3, 4);
 
+/* Counts one more of `things`. Past `most` it fails, and leaves nothing to recover to. */
+void lexer_count(struct lexer *lexer, size_t *count, size_t most, const char *things);
+
 /* Reports "expected WHAT, but found ...". */
 struct diag *lexer_expected(struct lexer *lexer, const char *what);
 
 /* Goes on after a fault, at the end of the statement that starts at `statement`: past any block
- * that it opens, and before a brace that closes the block around it. */
+ * that it opens, and before a brace that closes the block around it. Lines before the fault's are
+ * not parsed again. */
 void lexer_recover(struct lexer *lexer, struct token statement);
 
 bool is_identifier(const char *text);

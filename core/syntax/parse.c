@@ -25,6 +25,7 @@ static bool parse_enter(struct lexer *lexer) {
 
 static struct ast_expr *parse_leave(struct lexer *lexer, struct ast_expr *parsed) {
     lexer->depth--;
+    lexer_count(lexer, &lexer->operations, LIMIT_UNROLLED_OPERATIONS, "operations");
     if (parsed->depth > LIMIT_EXPRESSION_DEPTH)
         fail_too_deep(lexer);
     return parsed;
@@ -92,6 +93,7 @@ static struct ast_expr *parse_group(struct lexer *lexer, struct place place) {
     struct ast_expr *inner = parse_expr(lexer);
     lexer_expect(lexer, ")");
     inner->place = place;
+    lexer->operations--; /* the caller counts it again */
     bool is_type = inner->kind == AST_NAME && dtype_suggest(inner->text);
     if (is_type && !lexer->script &&
         (lexer_sees(lexer, "(") || lexer->token.kind == TOKEN_NUMBER ||
@@ -192,7 +194,8 @@ struct ast_expr *parse_operand(struct lexer *lexer) {
         return parse_leave(lexer,
                            parse_members(lexer, is_pair ? AST_PAIR : AST_SELECTOR, ")", place));
     }
-    return parse_leave(lexer, parse_expr(lexer));
+    lexer->depth--;
+    return parse_expr(lexer);
 }
 
 struct ast_expr *parse_expr_text(const char *text, const struct path *path, struct diags *diags) {

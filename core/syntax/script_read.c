@@ -1,4 +1,5 @@
 /* A script's kernels and blocks. After a fault, reading goes on with the next statement. */
+#include "core/base/limits.h"
 #include "core/syntax/script.h"
 #include "core/syntax/script_reader.h"
 #include "core/syntax/script_string.h"
@@ -95,5 +96,9 @@ ast_module script_read(const char *text, const struct path *path, struct diags *
             VEC_PUSH(diags->arena, &module, kernel);
         skip_lines(&lexer);
     } while (lexer.token.kind != TOKEN_END);
+    /* What was read of a script that is too large is not worth checking. */
+    if (lexer.statements > LIMIT_UNROLLED_STATEMENTS ||
+        lexer.operations > LIMIT_UNROLLED_OPERATIONS)
+        module.count = 0;
     return module;
 }

@@ -1,4 +1,5 @@
 /* A reader for each kind of statement in a script. */
+#include "core/base/limits.h"
 #include "core/base/suggest.h"
 #include "core/syntax/script_reader.h"
 #include "core/syntax/script_string.h"
@@ -189,6 +190,7 @@ static void report_no_statement(struct lexer *lexer) {
 struct ast_stmt *read_statement(struct lexer *lexer) {
     struct ast_stmt *stmt = ARENA_NEW(lexer->diags->arena, struct ast_stmt);
     *stmt = (struct ast_stmt){.kind = AST_SET, .place = lexer->token.place};
+    lexer_count(lexer, &lexer->statements, LIMIT_UNROLLED_STATEMENTS, "statements");
     if (!ast_check_depth(lexer->blocks, stmt->place, lexer->diags)) {
         lexer_abandon(lexer);
         return stmt;
