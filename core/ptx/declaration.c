@@ -74,11 +74,10 @@ static uint64_t bits_as(struct ptx_operand constant, const struct isa_type *type
 
 /* value = scalar | mask "(" scalar ")", where the mask picks one byte */
 static void parse_value(struct parser *parser, struct ptx_variable *variable, struct buf *bytes) {
-    struct ptx_relocation value = {bytes->length, variable->type->bits / 8, 0,
-                                   parse_scalar(parser)};
+    struct ptx_relocation value = {bytes->length, variable->type->bits / 8, 0, parse_plain(parser)};
     if (value.address.kind == PTX_INTEGER && value.address.value && scan_char(parser, '(')) {
         value.first_byte = (unsigned)__builtin_ctzll((uint64_t)value.address.value) / 8;
-        value.address = parse_scalar(parser);
+        value.address = parse_plain(parser);
         scan_expect(parser, ')');
     }
     uint64_t bits = 0;

@@ -86,7 +86,7 @@ static bool starts_named(const char *at) {
 }
 
 /* scalar = constant | ["!" | "-"] named [("+" | "-") constant] */
-struct ptx_operand parse_scalar(struct parser *parser) {
+static struct ptx_operand parse_scalar(struct parser *parser) {
     char sign = *parser->at;
     if ((sign == '!' || sign == '-') &&
         starts_named(parser->at + 1 + strspn(parser->at + 1, " \t")))
@@ -98,6 +98,12 @@ struct ptx_operand parse_scalar(struct parser *parser) {
     operand.is_minus = sign == '-';
     if (*parser->at == '+' || *parser->at == '-')
         operand.value = (int64_t)((uint64_t)operand.value + parse_count(parser));
+    return operand;
+}
+
+struct ptx_operand parse_plain(struct parser *parser) {
+    struct ptx_operand operand = parse_scalar(parser);
+    operand.is_address = false;
     return operand;
 }
 
@@ -139,7 +145,7 @@ static void push_call_operands(struct parser *parser) {
              has_results ? parse_members(parser, PTX_LIST, ')') : list);
     if (has_results)
         scan_expect(parser, ',');
-    VEC_PUSH(parser->arena, &parser->stack, parse_scalar(parser));
+    VEC_PUSH(parser->arena, &parser->stack, parse_plain(parser));
     bool more = scan_char(parser, ',');
     if (more && scan_char(parser, '(')) {
         list = parse_members(parser, PTX_LIST, ')');
@@ -147,7 +153,7 @@ static void push_call_operands(struct parser *parser) {
     }
     VEC_PUSH(parser->arena, &parser->stack, list);
     if (more)
-        VEC_PUSH(parser->arena, &parser->stack, parse_scalar(parser));
+        VEC_PUSH(parser->arena, &parser->stack, parse_plain(parser));
 }
 
 static void push_operands(struct parser *parser, enum ptx_flow flow) {

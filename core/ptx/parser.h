@@ -114,8 +114,8 @@ bool parse_declaration(struct parser *parser, enum ptx_linkage linkage, ptx_oper
 
 /* instruction.c */
 
-/* A name with its selector and offset, or a constant. */
-struct ptx_operand parse_scalar(struct parser *parser);
+/* A name with its selector and offset, or a constant. An element, `a[1]`, is its address. */
+struct ptx_operand parse_plain(struct parser *parser);
 
 /* A label, or an instruction. */
 void parse_statement(struct parser *parser);

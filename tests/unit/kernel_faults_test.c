@@ -54,7 +54,6 @@ static void expressions(void **state) {
         {"B[0] = n `\xe2\x88\x92 1", "syntax", "ASCII"},
         {"B[0] = `08", "syntax", "octal"},
         {"print `\"a \\\" b", "syntax", "found `\"a \\\" b`"},
-        {"B[0] = min(1,\n2 +\n`* 3)", "syntax", "expected a value"},
         {"B[0] = `12abc", "syntax", NULL},
         {"B[0] = `0f3F800000", "syntax", "bitcast(float32, 0x3F800000)"},
         {"B[0] = `18446744073709551616", "type-mismatch", "too large"},

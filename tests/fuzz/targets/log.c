@@ -65,6 +65,7 @@ static void read_as_assembler(struct arena *arena, const char *log, const char *
 }
 
 /* libstdc++'s is not ours to test, and this one lets the input choose the result. */
+// NOLINTNEXTLINE(readability-non-const-parameter): the ABI's signature
 static char *demangle(const char *symbol, char *buffer, size_t *size, int *status) {
     (void)buffer, (void)size, (void)status;
     return strlen(symbol) % 8 ? strdup(symbol + strlen("_Z")) : NULL;

@@ -23,7 +23,7 @@ static void print_and_parse(struct arena *arena, const struct ptx_module *module
     const char *printed = ptx_print(module).text;
     const struct ptx_module *again = ptx_parse(arena, printed, NULL);
     if (again->unread)
-        require_same(printed, again->unread);
+        require_fail(printed, (int)again->unread_place.line, again->unread);
     struct map by_name = {.arena = arena};
     VEC_EACH (function, &again->functions)
         *map_slot(&by_name, (*function)->name) = *function;
