@@ -107,9 +107,10 @@ static void check_shared(const struct shaper *shaper, enum target target) {
 }
 
 static void list_shared_parts(const struct shaper *shaper) {
-    if (!shaper->entry->dynamic_shared_bytes)
+    const struct kernel *kernel = shaper->entry->kernel;
+    if (!kernel || !kernel->dynamic_shared_bytes)
         return;
-    VEC_EACH (each, &shaper->entry->kernel->shared)
+    VEC_EACH (each, &kernel->shared)
         VEC_PUSH(shaper->diags->arena, &shaper->launch->shared_parts,
                  (struct shared_part){(*each)->name, (*each)->offset,
                                       (uint64_t)symbol_most_bytes(*each)});

@@ -15,7 +15,8 @@ static VECTORISED void work_out(struct machine *machine, const struct operation 
     unsigned at = 0;
     do {
         double rows[3][LANES];
-        for (unsigned i = 1; i < op->slot_count; i++)
+        reals_take(form->type.real, HAS(form, ftz), op_row(machine, op, 1), at, rows[0]);
+        for (unsigned i = 2; i < op->slot_count; i++)
             reals_take(form->type.real, HAS(form, ftz), op_row(machine, op, i), at, rows[i - 1]);
         apply(form, mask, rows);
         reals_give(form, HAS(form, ftz), rows[0], at, packed);

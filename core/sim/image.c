@@ -13,6 +13,11 @@ struct view {
     size_t texel_bytes;
 };
 
+/* An image has 0 for an axis that it lacks. */
+static int64_t extent_of(uint32_t texels) {
+    return texels ? texels : 1;
+}
+
 static struct view view_of(struct machine *machine, const struct operation *op, unsigned lane,
                            size_t slot, enum passing passing) {
     const struct form *form = op->form;
@@ -37,7 +42,7 @@ static struct view view_of(struct machine *machine, const struct operation *op, 
     return (struct view){
         buffer,
         machine->memory.contents[index],
-        {image->width, image->height + !image->height, image->depth + !image->depth},
+        {extent_of(image->width), extent_of(image->height), extent_of(image->depth)},
         slot + 1 + form->is_layered,
         slot + 1,
         (size_t)image->channels * dtype_bytes(buffer->type)};
@@ -56,10 +61,10 @@ static unsigned char *row_at(const struct view *view, const int64_t at[static AX
 static int64_t address_texel(enum image_address mode, int64_t index, int64_t extent) {
     if (index == clamp(index, extent))
         return index;
-    int64_t folded = (index % (2 * extent) + 2 * extent) % (2 * extent);
+    int64_t folded = index - (int64_t)wide_floordiv(index, 2 * extent) * 2 * extent;
     switch (mode) {
     case IMAGE_CLAMP: return clamp(index, extent);
-    case IMAGE_WRAP: return folded % extent;
+    case IMAGE_WRAP: return folded < extent ? folded : folded - extent;
     case IMAGE_MIRROR: return folded < extent ? folded : 2 * extent - 1 - folded;
     case IMAGE_BORDER: break;
     }

@@ -100,14 +100,14 @@ static void run_multiply(struct machine *machine, const struct operation *op, la
         struct factor b;
         read_factor(machine, op, &matrix, group, &form->third, &b);
         for (unsigned i = 0; i < 2; i++, slot += width) {
-            uint64_t *const d[] = {op_row(machine, op, slot),
-                                   op_row(machine, op, slot + width - 1)};
+            const uint64_t *const d[] = {op_row(machine, op, slot),
+                                         op_row(machine, op, slot + width - 1)};
             row results[2];
             tile_multiply(form, &a[i], &b, sign,
                           (struct addend){&form->type, {adds ? d[0] : zeros, adds ? d[1] : zeros}},
                           results);
             for (unsigned j = 0; j < width; j++)
-                memcpy(d[j], results[j], sizeof(row));
+                memcpy(op_row(machine, op, slot + j), results[j], sizeof(row));
         }
     }
 }

@@ -82,7 +82,8 @@ static size_t fragment_take(const struct machine *machine, const struct operatio
                             const struct fragment *fragment, row *registers) {
     size_t end = slot + fragment->copies * fragment->registers;
     size_t first = machine->scrambles ? end - fragment->registers : slot;
-    for (unsigned i = 0; i < fragment->registers; i++)
+    memcpy(registers[0], op_row(machine, op, first), sizeof(row));
+    for (unsigned i = 1; i < fragment->registers; i++)
         memcpy(registers[i], op_row(machine, op, first + i), sizeof(row));
     if (machine->scrambles)
         scramble(fragment, registers, true);

@@ -11,9 +11,8 @@
 
 #define INPUT(seed) "'fill': 'random', 'seed': " #seed
 #define OUTPUT "'return': 'base64'"
-#define TILED(rows)                                                                              \
-    "'dtype': 'float16', 'shape': [256, 256], 'tensormap': {'box': [" #rows ", 64], 'swizzle': " \
-                                                                            "128}"
+#define SQUARE "'dtype': 'float16', 'shape': [256, 256]"
+#define TILED(rows) SQUARE ", 'tensormap': {'box': [" #rows ", 64], 'swizzle': 128}"
 
 enum { MOST_ELEMENTS = 100000, MOST_COMPARED = 5000 };
 
