@@ -9,6 +9,7 @@
 #include "core/base/text.h"
 #include "core/ptx/parse.h"
 #include "server/assembler/tidy.h"
+#include "server/compiler/attempt.h"
 #include "server/compiler/functions.h"
 #include "server/compiler/inspect.h"
 
@@ -107,6 +108,7 @@ static void report(struct run *run, const struct assembly *assembly,
                    struct compiler_result *result) {
     size_t counts[] = {[SEVERITY_ERROR] = 0, [SEVERITY_WARNING] = 0};
     log_entries entries = log_parse(run->arena, assembly->log);
+    result->transient |= attempt_explain_silent_abort(&entries);
     if (!run->job->generated) {
         finding_vec findings = inspect_module(run->job, module_of(run), false, assembly->ok);
         inspect_merge(run->arena, &findings, &entries);

@@ -79,6 +79,19 @@ static void find_undefined_functions(struct arena *arena, struct attempt *attemp
     }
 }
 
+bool attempt_explain_silent_abort(log_entries *entries) {
+    VEC_EACH (entry, entries) {
+        if (entry->severity != SEVERITY_ERROR)
+            continue;
+        if (!entry->from_assembler || !text_after(entry->text, "Ptx assembly aborted"))
+            return false;
+        entry->text = "the assembler stopped with no message, as it does when it needs more memory "
+                      "than a worker may use (limit `worker_memory_bytes`)";
+        return true;
+    }
+    return false;
+}
+
 struct attempt attempt_call(struct arena *arena, struct call call) {
     struct attempt attempt = {0};
     nvrtcProgram *program = ARENA_NEW(arena, nvrtcProgram);
@@ -96,7 +109,8 @@ struct attempt attempt_call(struct arena *arena, struct call call) {
     attempt.status = nvrtc.GetErrorString(status);
     nvrtcResult pch_status = nvrtc.GetPCHCreateStatus(*program);
     attempt.made_pch = pch_status == NVRTC_SUCCESS;
-    attempt.out_of_memory = status == NVRTC_ERROR_OUT_OF_MEMORY ||
+    attempt.out_of_memory = attempt_explain_silent_abort(&attempt.entries) ||
+                            status == NVRTC_ERROR_OUT_OF_MEMORY ||
                             pch_status == NVRTC_ERROR_PCH_CREATE_HEAP_EXHAUSTED ||
                             (!attempt.ok && log_ran_out_of_memory(attempt.log));
     if (attempt.ok && call.assembles)

@@ -29,3 +29,7 @@ struct attempt attempt_call(struct arena *arena, struct call call);
 
 /* Whether it may have failed for want of memory or disk, or of NVRTC's temporary file. */
 bool attempt_lacked_resources(const struct attempt *attempt);
+
+/* ptxas tells only its process's stderr that an allocation failed, and logs just that it aborted.
+ * If that is the only error, says so in its place and returns true. */
+bool attempt_explain_silent_abort(log_entries *entries);

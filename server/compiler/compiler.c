@@ -162,7 +162,7 @@ struct compiler_result compiler_run(struct arena *arena, const struct compiler_j
     struct attempt explained = explain(unit, recipe, &attempt);
     messages_from_attempt(unit, &survey, &explained, &result);
     result.ok = explained.ok;
-    result.transient = attempt.out_of_memory || survey.reads_clock ||
+    result.transient = attempt.out_of_memory || explained.out_of_memory || survey.reads_clock ||
                        (job->libraries && !libraries_folders(arena, job->libraries).count);
     if (!result.ok)
         return result;

@@ -87,6 +87,5 @@ struct compiler_trace {
 
 struct compiler_trace compiler_trace(struct arena *arena, const struct compiler_job *job);
 
-/* A message with no text, at the job's own line that a line of the PTX came from; or with line 0.
- */
+/* A message with no text, at the job's line that a line of the PTX came from; or with line 0. */
 struct compiler_message compiler_trace_find(const struct compiler_trace *trace, uint32_t ptx_line);

@@ -61,14 +61,11 @@ bool host_code_owns_name(const char *name, size_t length) {
     return text_is_among(
         name, length,
         "rand srand exit abort calloc realloc atoi fprintf sprintf snprintf puts putchar fopen "
-        "stderr "
-        "stdout strlen strcmp strcpy memcmp memmove cout cerr cudaMalloc cudaMallocManaged "
-        "cudaFree "
-        "cudaMemcpy cudaMemcpyAsync cudaMemset cudaDeviceSynchronize cudaGetLastError");
+        "stderr stdout strlen strcmp strcpy memcmp memmove cout cerr cudaMalloc cudaMallocManaged "
+        "cudaFree cudaMemcpy cudaMemcpyAsync cudaMemset cudaDeviceSynchronize cudaGetLastError");
 }
 
-/* With no such sign, an error in an unmarked function is more likely a slip in a kernel's helper.
- */
+/* With no such sign, an error in an unmarked function is likely a slip in a kernel's helper. */
 static bool is_sign_of_host(const struct unit_file *file, struct cpp_token token,
                             struct cpp_token next, const void *context) {
     (void)file, (void)next, (void)context;

@@ -1,6 +1,5 @@
 /* What nvcc declares with no #include, such as INFINITY, uint and std::sqrt. A source gets only the
- * names that it uses and does not declare itself, so nothing clashes and light source stays light.
- */
+ * names that it uses and does not declare, so nothing clashes and light source stays light. */
 #pragma once
 
 #include "server/compiler/survey.h"

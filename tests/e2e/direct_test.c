@@ -139,6 +139,17 @@ static bool has_sass(const struct daemon *daemon) {
     return flag_at(get(daemon, "/info")->json, "sass");
 }
 
+static void an_assembler_short_of_memory_says_so(void **state) {
+    json_t *requests[] = {
+        ptx_request(HEADER ".entry k() { .reg .b32 r<2000000000>; }"),
+        cuda_request("__global__ void k() { asm(\".reg .b32 q<2000000000>;\"); }")};
+    for (size_t i = 0; i < COUNT_OF(requests); i++) {
+        json_t *error =
+            assert_rejected(compile(*state, requests[i]), 422, "compiler", i ? "/cuda" : "/ptx");
+        assert_contains(text_at(error, "message"), "worker_memory_bytes");
+    }
+}
+
 static void every_input_has_sass(void **state) {
     json_t *requests[] = {example("shift"), direct_example("shift"), new_request(),
                           ptx_request(HEADER STORE_ONE("k"))};
@@ -181,6 +192,7 @@ int main(void) {
         cmocka_unit_test(ptx_lists_its_kernels_in_order),
         cmocka_unit_test(ptx_is_taken_as_people_save_it),
         cmocka_unit_test(faults_in_ptx_have_a_line),
+        cmocka_unit_test(an_assembler_short_of_memory_says_so),
         cmocka_unit_test(every_input_has_sass),
         cmocka_unit_test(the_disassembler_is_confined_and_ends_at_the_deadline),
     };

@@ -61,9 +61,11 @@ enum pch_verdict pch_make(struct arena *arena, const struct compiler_toolchain *
     if (!recipe->files.count || (is_proof && proof_toolkit_names(arena, toolchain, recipe)))
         return PCH_IMPOSSIBLE;
     struct call call = {.needs_shims = true};
+    const struct compiler_header *source = recipe->files.items;
+    const char *ended = arena_printf(arena, "%s#error " THE_END "\n", source->text);
     VEC_EACH (file, &recipe->files)
-        VEC_PUSH(arena, &call.files, *file);
-    call.files.items->text = arena_printf(arena, "%s#error " THE_END "\n", call.files.items->text);
+        VEC_PUSH(arena, &call.files,
+                 (struct compiler_header){file->name, file == source ? ended : file->text});
     VEC_EACH (flag, &recipe->flags)
         VEC_PUSH(arena, &call.flags, *flag);
     if (!is_proof)
