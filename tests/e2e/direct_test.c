@@ -140,6 +140,9 @@ static bool has_sass(const struct daemon *daemon) {
 }
 
 static void an_assembler_short_of_memory_says_so(void **state) {
+#ifdef __SANITIZE_ADDRESS__
+    skip(); /* whose allocator ends the process where libc's returns NULL */
+#endif
     json_t *requests[] = {
         ptx_request(HEADER ".entry k() { .reg .b32 r<2000000000>; }"),
         cuda_request("__global__ void k() { asm(\".reg .b32 q<2000000000>;\"); }")};
