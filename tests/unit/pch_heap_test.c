@@ -48,8 +48,19 @@ static void the_heap_acts_as_mapped_until_it_is_used_otherwise(void **state) {
     close(fd);
 }
 
+static void what_is_written_past_the_mapped_part_is_cleared_too(void **state) {
+    (void)state;
+    heap_expect(HEAP_BYTES);
+    char *heap = mmap(NULL, HEAP_BYTES, WRITABLE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    heap_take_over();
+    memcpy(heap, "unseen", sizeof "unseen");
+    map_at(heap, HEAP_BYTES, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    assert_string_equal(heap, "");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_heap_acts_as_mapped_until_it_is_used_otherwise)};
+        cmocka_unit_test(the_heap_acts_as_mapped_until_it_is_used_otherwise),
+        cmocka_unit_test(what_is_written_past_the_mapped_part_is_cleared_too)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -9,8 +9,9 @@
 
 /* Advice for part of a huge page would split it. */
 enum { HUGE_PAGE_BYTES = 2 << 20 };
+enum { LOOKAHEAD_BYTES = 4096 };
 
-static struct {
+static struct heap {
     char *start;
     size_t bytes;
     size_t used; /* all after this is zero */
@@ -18,7 +19,7 @@ static struct {
 } heap;
 
 void heap_expect(size_t bytes) {
-    heap.bytes = bytes;
+    heap = (struct heap){.bytes = bytes};
 }
 
 void heap_take_over(void) {
@@ -52,11 +53,19 @@ static bool fill(char *address, size_t length, int fd, off_t offset) {
     return got >= 0;
 }
 
+/* NVRTC maps each part of its heap before it writes there. One that grew the heap by writing alone
+ * would leave a job's data past `used`, where clear() does not reach. */
+static bool has_grown_unseen(void) {
+    static const char zeros[LOOKAHEAD_BYTES];
+    return heap.bytes - heap.used >= sizeof zeros &&
+           memcmp(heap.start + heap.used, zeros, sizeof zeros) != 0;
+}
+
 static bool stand_in(char *address, size_t length, int flags, int fd, off_t offset) {
     if (flags == (MAP_PRIVATE | MAP_FIXED))
         return fill(address, length, fd, offset);
     if (flags != (MAP_PRIVATE | MAP_FIXED | MAP_ANONYMOUS) || address != heap.start ||
-        length != heap.bytes)
+        length != heap.bytes || has_grown_unseen())
         return false;
     clear();
     return true;
