@@ -2,6 +2,7 @@
 #include "server/front/metrics.h"
 
 #include <inttypes.h>
+#include <malloc.h>
 #include <string.h>
 
 #include "core/base/buf.h"
@@ -155,6 +156,9 @@ static struct reply *write_page(struct diags *diags, const void *unused) {
     write_requests(&page);
     write_compiles(&page);
     write_caches(&page);
+    struct mallinfo2 heap = mallinfo2();
+    family(&page, "heap_bytes", "gauge", "Memory that the front has allocated and not freed.");
+    sample(&page, heap.uordblks + heap.hblkhd);
     family(&page, "log_dropped_lines_total", "counter", "Lines that the log's reader missed.");
     sample(&page, log_dropped_lines());
     return reply_text("text/plain; version=0.0.4; charset=utf-8",

@@ -47,11 +47,12 @@ static int count_file(const char *path, const struct stat *file, int kind, struc
 struct footprint footprint_take(const struct daemon *daemon) {
     enum { OPEN_FOLDERS = 8 };
     pid_vec children = footprint_descendants(daemon->pid);
-    taken = (struct footprint){{[FRONT_KIB] = memory_kib(daemon->pid, "\nRss:"),
+    taken = (struct footprint){{[HEAP_KIB] = daemon_metric(daemon, "heap_bytes") >> 10,
+                                [FRONT_KIB] = memory_kib(daemon->pid, "\nRss:"),
                                 [FRONT_DESCRIPTORS] = footprint_descriptors(daemon->pid),
                                 [PROCESSES] = 1 + (long)children.count}};
     VEC_EACH (child, &children) {
-        taken.of[CHILDREN_KIB] += memory_kib(*child, "\nPss:");
+        taken.of[CHILDREN_KIB] += memory_kib(*child, "\nPss_Anon:");
         taken.of[CHILDREN_DESCRIPTORS] += footprint_descriptors(*child);
     }
     nftw(daemon->folder, count_file, OPEN_FOLDERS, FTW_PHYS);

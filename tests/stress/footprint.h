@@ -4,8 +4,9 @@
 #include "tests/support/daemon.h"
 
 enum holding {
-    FRONT_KIB,
-    CHILDREN_KIB, /* proportional, so that the pages they share count once */
+    HEAP_KIB,
+    FRONT_KIB,    /* resident, and so with the gaps in its heap */
+    CHILDREN_KIB, /* without files, and with the pages that they share counted once */
     FRONT_DESCRIPTORS,
     CHILDREN_DESCRIPTORS,
     PROCESSES, /* zombies too */

@@ -30,9 +30,13 @@ static const struct {
     const char *name;
     long slack; /* how far it may rise above that */
 } HOLDINGS[HOLDING_COUNT] = {
-    [FRONT_KIB] = {"front KiB", 4 << 10},   [CHILDREN_KIB] = {"workers KiB", 64 << 10},
-    [FRONT_DESCRIPTORS] = {"front fds", 0}, [CHILDREN_DESCRIPTORS] = {"workers fds", 0},
-    [PROCESSES] = {"processes", 0},         [FILES] = {"files", 2},
+    [HEAP_KIB] = {"heap KiB", 1 << 10},
+    [FRONT_KIB] = {"front KiB", 8 << 10},
+    [CHILDREN_KIB] = {"workers KiB", 64 << 10},
+    [FRONT_DESCRIPTORS] = {"front fds", 0},
+    [CHILDREN_DESCRIPTORS] = {"workers fds", 0},
+    [PROCESSES] = {"processes", 0},
+    [FILES] = {"files", 2},
     [DISK_KIB] = {"disk KiB", 16 << 10},
 };
 
@@ -106,14 +110,14 @@ static void run_round(const struct daemon *daemon, const struct scale *scale, ui
 static void print_row(uint32_t requests, double seconds, const struct footprint *footprint) {
     printf("%10u %8.1f", requests, seconds);
     for (enum holding holding = 0; holding < HOLDING_COUNT; holding++)
-        printf(" %12ld", footprint->of[holding]);
+        printf(" %11ld", footprint->of[holding]);
     putchar('\n');
 }
 
 static void run_rounds(const struct daemon *daemon, const struct scale *scale) {
     printf("%10s %8s", "requests", "seconds");
     for (enum holding holding = 0; holding < HOLDING_COUNT; holding++)
-        printf(" %12s", HOLDINGS[holding].name);
+        printf(" %11s", HOLDINGS[holding].name);
     putchar('\n');
     assert_accepted(compile(daemon, new_request()));
     struct footprint level = await_rest(daemon);
@@ -160,7 +164,7 @@ static void sum_up(const struct daemon *daemon) {
 }
 
 static struct scale read_scale(int argc, char **argv) {
-    struct scale scale = {1000, 6, 120000, 200, .cache_mb = 4, .weighs_memory = true};
+    struct scale scale = {1000, 6, 108000, 200, .cache_mb = 4, .weighs_memory = true};
     if (argc == 2 && strcmp(argv[1], "--sample") == 0)
         return (struct scale){40, 2, 800, 80, .cache_mb = 1};
     char *end = "";
