@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -23,15 +24,29 @@
 
 enum { SPAWNER_BUDGET_BYTES = 256 << 20 };
 
-void detach_from_front(const char *name) {
+/* So that Ctrl-C and a signal to the front's group reach only the front. Not by a new session:
+ * Linux may schedule each as a whole, and workers' niceness would then count for nothing. */
+static void leave_terminal(void) {
+    setpgid(0, 0);
+    int terminal = open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (terminal >= 0) {
+        ioctl(terminal, TIOCNOTTY);
+        close(terminal);
+    }
+}
+
+static void start_afresh(const char *name) {
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
     closefrom(SPAWNER_FD + 1);
-    /* Its own session, so that Ctrl-C and a signal to the front's group reach only the front. */
-    setsid();
     prctl(PR_SET_NAME, name);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+}
+
+void detach_from_front(const char *name) {
+    start_afresh(name);
+    setsid();
 }
 
 static bool receive_settings(struct arena *arena, struct spawner_settings *settings) {
@@ -154,7 +169,8 @@ static void obey(struct arena *arena, const struct worker_setup *setup) {
 }
 
 int spawner_main(void) {
-    detach_from_front(SPAWNER_NAME);
+    start_afresh(SPAWNER_NAME);
+    leave_terminal();
     prctl(PR_SET_CHILD_SUBREAPER, 1); /* for the disassembler of a worker that has ended */
     struct arena *arena = arena_new(SPAWNER_BUDGET_BYTES);
     struct worker_setup setup = {0};

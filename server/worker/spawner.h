@@ -7,5 +7,5 @@
 /* Returns the exit status once the front has closed the socket. */
 int spawner_main(void);
 
-/* The first step of each process that the front runs. */
+/* The first step of each other process that the front runs. It gets a session of its own. */
 void detach_from_front(const char *name);

@@ -3,6 +3,7 @@
 #include "server/worker/worker.h"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -17,14 +18,14 @@
 #include "server/worker/plan.h"
 #include "server/worker/sandbox.h"
 
-enum { SMALL_BUDGET_BYTES = 1 << 20 };
+enum { SMALL_BUDGET_BYTES = 1 << 20, NICENESS = 10 };
 
 static const struct duty {
     const char *process_name;
     void (*run)(void *task);
     void (*warm_up)(const struct worker_setup *setup); /* or NULL */
     bool runs_nvrtc;
-    int niceness;
+    int niceness; /* on top of every worker's */
     long retire_above_mb;
 } DUTIES[] = {
     [ROLE_PLANNER] = {"ptxd-planner", plan_task, .retire_above_mb = 256},
@@ -111,13 +112,20 @@ static bool confine(struct arena *arena, const struct worker_setup *setup,
            (sandbox_enter(&sandbox) || !setup->sandboxed);
 }
 
+/* To the front, or a cache hit would wait for a busy worker's turn on the CPU to end. */
+static void give_way(const struct duty *duty) {
+    if (sched_getscheduler(0) == SCHED_OTHER)
+        sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS + duty->niceness);
+}
+
 int worker_main(struct arena *arena, const struct worker_setup *setup, struct spawner_command post,
                 bool after_crash) {
     const struct duty *duty = &DUTIES[post.role];
+    give_way(duty);
     if (post.role == ROLE_COMPILER && setup->has_disassembler)
         disassembler_start(arena, setup);
     prctl(PR_SET_NAME, duty->process_name);
-    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + duty->niceness);
     if (!confine(arena, setup, post))
         return EXIT_FAILURE;
     if (duty->warm_up)

@@ -3,10 +3,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
+#include <sched.h>
 #include <seccomp.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
+#include <sys/resource.h>
 
 #include "protocol/limits.h"
 #include "tests/support/raw.h"
@@ -160,6 +163,19 @@ static void source_cannot_read_the_daemons_files(void **state) {
         compile(daemon, cuda_request(format("#if __has_include(\"%s\")\n#error\n#endif\n", log))));
 }
 
+static void workers_give_way_to_the_front_and_are_out_of_its_group(void **state) {
+    (void)state;
+    struct daemon *daemon = daemon_start((struct daemon_options){.flags = FLAGS("--workers=1")});
+    pid_t compiler = daemon_processes(daemon, "ptxd-compiler").items[0];
+    assert_int_equal(getpriority(PRIO_PROCESS, (id_t)compiler),
+                     MIN(19, getpriority(PRIO_PROCESS, (id_t)daemon->pid) + 10));
+    assert_int_not_equal(sched_getscheduler(compiler), SCHED_OTHER);
+    assert_int_equal(getsid(compiler), getsid(daemon->pid));
+    assert_int_not_equal(getpgid(daemon_processes(daemon, "ptxd-spawner").items[0]),
+                         getpgid(daemon->pid));
+    daemon_stop(daemon);
+}
+
 static void leave_secrets(void) {
     setenv("API_SECRET", "hunter2", true);
     if (open("/dev/zero", O_RDONLY) < 0)
@@ -231,6 +247,7 @@ int main(void) {
         cmocka_unit_test(output_has_a_limit),
         cmocka_unit_test(memory_has_a_limit),
         cmocka_unit_test(source_cannot_read_the_daemons_files),
+        cmocka_unit_test(workers_give_way_to_the_front_and_are_out_of_its_group),
         cmocka_unit_test(workers_inherit_nothing_and_die_with_the_daemon),
         cmocka_unit_test(without_a_sandbox_users_cpp_needs_the_operators_consent),
     };

@@ -80,11 +80,12 @@ static bool receive_hello(struct greeting *greeting) {
     return !greeting->hello.error || give_up(greeting->hello.error);
 }
 
-/* As a container's first process, the front inherits a dead spawner's workers. Its own children
- * lead their sessions, and have their own reapers. */
+/* As a container's first process, the front inherits a dead spawner's workers. A runner
+ * leads a session; it and the spawner have their own reapers. */
 static void reap_orphans(void) {
     for (siginfo_t ended = {0}; waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 &&
-                                ended.si_pid && getsid(ended.si_pid) != ended.si_pid;)
+                                ended.si_pid && ended.si_pid != spawner.pid &&
+                                getsid(ended.si_pid) != ended.si_pid;)
         waitpid(ended.si_pid, NULL, 0);
 }
 
