@@ -5,7 +5,7 @@
 
 #include <jansson.h>
 
-#include "core/isa/match.h"
+#include "tests/support/trials.h"
 
 enum { TRIAL_OFFSET = 128 };
 
@@ -18,21 +18,6 @@ struct verdict {
     char fault[400];
 };
 
-struct trial {
-    const struct isa_entry *entry;
-    struct isa_match match;
-    const char *opcode;
-    const struct isa_signature *signature;
-    const struct isa_special *special; /* the source operand, or NULL */
-    bool with_offset;
-    bool with_guard;
-    enum target target; /* what the kernel is compiled for */
-    uint64_t seed;      /* picks the kernel's dtypes, constants and selectors */
-    struct verdict *verdict;
-};
-
-typedef VEC(struct trial) trial_vec;
-
 /* Some trials, and a target. */
 struct batch {
     struct trial **trials;
@@ -41,17 +26,6 @@ struct batch {
 };
 
 typedef VEC(struct batch) batch_vec;
-
-/* trials.c */
-
-/* A number below `limit`. */
-size_t random_below(uint64_t *state, size_t limit);
-
-/* A sample has a trial for each form; otherwise there are four for each modifier of each. */
-trial_vec make_trials(struct arena *arena, uint64_t seed, bool sample);
-
-/* One of the constants that the operand allows. */
-int64_t pick_constant(const struct isa_operand *operand, uint64_t *state);
 
 /* kernel.c */
 
@@ -68,8 +42,6 @@ void compile_batch(struct arena *arena, struct batch batch);
 
 /* assembler.c */
 
-/* The trial's instruction as PTX text, with plain registers for operands. */
-const char *trial_text(struct arena *arena, const struct trial *trial);
 void assemble_batch(struct arena *arena, struct batch batch);
 
 /* pool.c */

@@ -4,6 +4,7 @@
 
 #include "core/base/buf.h"
 #include "tests/certify/certify.h"
+#include "tests/support/generate.h"
 
 struct builder {
     struct arena *arena;

@@ -86,7 +86,7 @@ static void report(struct arena *arena, const char *heading, const struct trial 
     json_t *kernel = trial_kernel(arena, trial, "k");
     char *text = json_dumps(kernel, JSON_COMPACT);
     printf("%s  %.200s: %s\n       {\"target\":\"%s\",\"kernel\":%s}\n", heading,
-           trial_text(arena, trial), what, target_info(trial->target)->name, text);
+           trial_line(arena, trial).text, what, target_info(trial->target)->name, text);
     free(text);
     json_decref(kernel);
 }

@@ -21,9 +21,16 @@ static int teardown(void **state) {
 
 static struct process *gpu_check(const char *group) {
     const char *program = getenv("PTXD_GPU_CHECK");
-    return process_wait(
-        process_start((struct process){.words = FLAGS(program ? program : "build/gpu-check", group),
-                                       .environment = FLAGS("PTXD_GPUS=0", "PTXD_PCH_MB=0")}));
+    return process_wait(process_start(
+        (struct process){.words = FLAGS(program ? program : "build/gpu-check", group),
+                         .environment = FLAGS("PTXD_GPUS=0", "PTXD_PCH_MB=0", "PTXD_SEEDS=12")}));
+}
+
+static struct process *check_on_simulator(const char *group) {
+    setenv("PTXD_CHECK_DEVICE", "sim", true);
+    struct process *check = gpu_check(group);
+    unsetenv("PTXD_CHECK_DEVICE");
+    return assert_exit(check, 0);
 }
 
 static void arguments_launches_and_printing_work(void **state) {
@@ -58,10 +65,13 @@ static void wrong_results_of_examples_are_caught(void **state) {
 
 static void right_results_of_examples_pass(void **state) {
     (void)state;
-    setenv("PTXD_CHECK_DEVICE", "sim", true);
-    struct process *check = gpu_check("examples");
-    unsetenv("PTXD_CHECK_DEVICE");
-    assert_contains(assert_exit(check, 0)->out, "[       OK ] wgmma");
+    assert_contains(check_on_simulator("examples")->out, "[       OK ] wgmma");
+}
+
+static void instructions_are_compared(void **state) {
+    (void)state;
+    assert_contains(check_on_simulator("instructions")->out, "agree in 1024 threads each");
+    assert_contains(assert_exit(gpu_check("instructions"), 1)->out, "of 1024 threads, such as");
 }
 
 static void a_difference_from_local_timings_is_caught(void **state) {
@@ -114,6 +124,7 @@ int main(void) {
         STAND_IN_TEST(a_gpu_that_fails_its_probe_fails_the_check),
         STAND_IN_TEST(wrong_results_of_examples_are_caught),
         STAND_IN_TEST(right_results_of_examples_pass),
+        STAND_IN_TEST(instructions_are_compared),
         STAND_IN_TEST(a_difference_from_local_timings_is_caught),
         STAND_IN_TEST(the_round_trip_is_measured),
         cmocka_unit_test(the_runners_own_kernels_work),

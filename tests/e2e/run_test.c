@@ -1,9 +1,4 @@
-/* Runs on the simulator, through the daemon. The sources in runs/ say in comments what is to be
- * run, and which line is to be blamed for what:
- *
- *     // run ENTRY: the fields of `run`
- *     // ENTRY: code: part of the message
- */
+/* Runs on the simulator, through the daemon. */
 #include <glob.h>
 #include <signal.h>
 #include <string.h>
@@ -25,17 +20,11 @@ static void assert_blamed(const struct response *response, const char *source, c
 }
 
 static void run_source(const struct daemon *daemon, const char *name, const char *fields) {
-    const char *source = read_file(format("tests/e2e/runs/%s.cu", name));
-    assert_non_null(strstr(source, "// run "));
-    for (const char *at = source; (at = strstr(at, "// run "));) {
-        const char *entry = format("%.*s", (int)strcspn(at + 7, ":"), at + 7);
-        at = strchr(at, ':') + 1;
-        json_t *request = simulated(with(cuda_request(source), fields),
-                                    format("'entry': '%s', 'timeout_ms': %d, %.*s", entry,
-                                           HANG_SECONDS * 1000, (int)strcspn(at, "\n"), at));
-        const char *mark = strstr(source, format("// %s: ", entry));
-        if (mark)
-            assert_blamed(compile(daemon, request), source, mark);
+    struct source_runs runs = source_runs(name);
+    VEC_EACH (run, &runs.list) {
+        json_t *request = simulated(with(cuda_request(runs.source), fields), run->fields);
+        if (run->blame)
+            assert_blamed(compile(daemon, request), runs.source, run->blame);
         else
             assert_accepted(compile(daemon, request));
     }

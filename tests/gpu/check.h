@@ -9,11 +9,19 @@ extern struct daemon *ptxd;
 int check_device(void);
 int check_recovery(void);
 int check_examples(void);
+int check_programs(void);
+int check_instructions(void);
 int check_timings(void);
 int check_round_trip(void);
 
+/* "gpu"; or with PTXD_CHECK_DEVICE=sim the simulator in its place, which tests the checks. */
+const char *checked_device(void);
+
 /* The compute capability of the GPU: 90 for 9.0. */
 long gpu_sm(void);
+
+/* Whether it is in this range, in which 0 is no bound. */
+bool gpu_fits(int least_sm, int most_sm);
 
 /* The median time of a launch in microseconds, by the runner's method but with no daemon: in a
  * process that is forked from this one. `request` is `cuda` with a `run`. */

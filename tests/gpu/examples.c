@@ -1,5 +1,4 @@
-/* Every example, on each of its routes, against a plain calculation and against the simulator.
- * With PTXD_CHECK_DEVICE=sim the simulator takes the GPU's place, which tests these checks. */
+/* Every example, on each of its routes, against a plain calculation and against the simulator. */
 #include <math.h>
 #include <openssl/evp.h>
 #include <stdlib.h>
@@ -162,14 +161,8 @@ static void compare(const struct trial *trial, size_t index, double got, double 
         fail_msg("element %zu is %.9g, and %s gives %.9g", index, got, source, want);
 }
 
-static const char *device(void) {
-    const char *chosen = getenv("PTXD_CHECK_DEVICE");
-    return chosen ? chosen : "gpu";
-}
-
 static void try_route(const struct trial *trial, json_t *request) {
-    request = with(
-        request, format("{'target': 'native', 'run': {'device': '%s', %s}}", device(), trial->run));
+    request = run_on(checked_device(), with(request, "{'target': 'native'}"), trial->run);
     struct output got = returned(trial, compile(ptxd, request));
     for (size_t i = 0; i < got.count; i += got.count / MOST_COMPARED | 1)
         compare(trial, i, element(trial, got, i), trial->expected(i), "a plain calculation");
@@ -178,13 +171,9 @@ static void try_route(const struct trial *trial, json_t *request) {
         compare(trial, i, element(trial, got, i), element(trial, want, i), "the simulator");
 }
 
-static bool fits(const struct trial *trial) {
-    return gpu_sm() >= trial->least_sm && (!trial->most_sm || gpu_sm() <= trial->most_sm);
-}
-
 static void try_example(void **state) {
     const struct trial *trial = *state;
-    if (!fits(trial))
+    if (!gpu_fits(trial->least_sm, trial->most_sm))
         skip();
     json_t *request = small_example(trial->name);
     try_route(trial, request);
@@ -196,12 +185,12 @@ static void try_example(void **state) {
 static void examples_meet_their_own_expectations(void **state) {
     (void)state;
     for (const struct trial *trial = TRIALS; trial < TRIALS + COUNT_OF(TRIALS); trial++) {
-        if (!fits(trial))
+        if (!gpu_fits(trial->least_sm, trial->most_sm))
             continue;
-        json_t *request = strcmp(device(), "gpu") == 0 ? example_with_run(trial->name)
-                                                       : small_example(trial->name);
+        json_t *request = strcmp(checked_device(), "gpu") == 0 ? example_with_run(trial->name)
+                                                               : small_example(trial->name);
         request = with(request, "{'target': 'native'}");
-        json_object_set_new(at(request, "run"), "device", json_string(device()));
+        json_object_set_new(at(request, "run"), "device", json_string(checked_device()));
         assert_accepted(compile(ptxd, request));
     }
 }

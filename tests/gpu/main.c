@@ -11,6 +11,8 @@ static const struct {
 } GROUPS[] = {{"device", check_device},
               {"recovery", check_recovery},
               {"examples", check_examples},
+              {"programs", check_programs},
+              {"instructions", check_instructions},
               {"timings", check_timings},
               {"round-trip", check_round_trip}};
 
@@ -18,6 +20,15 @@ struct daemon *ptxd;
 
 long gpu_sm(void) {
     return strtol(text_at(get(ptxd, "/info")->json, "gpus/0/target") + strlen("sm_"), NULL, 10);
+}
+
+bool gpu_fits(int least_sm, int most_sm) {
+    return gpu_sm() >= least_sm && (!most_sm || gpu_sm() <= most_sm);
+}
+
+const char *checked_device(void) {
+    const char *chosen = getenv("PTXD_CHECK_DEVICE");
+    return chosen ? chosen : "gpu";
 }
 
 static int compare(const void *left, const void *right) {
@@ -59,7 +70,10 @@ int main(int argc, char **argv) {
     for (int i = 1; i < argc; i++)
         wanted[find_group(argv[i])] = true;
     if (wanted[COUNT_OF(GROUPS)]) {
-        puts("Usage: gpu-check [device] [recovery] [examples] [timings] [round-trip]");
+        printf("Usage: gpu-check");
+        for (size_t group = 0; group < COUNT_OF(GROUPS); group++)
+            printf(" [%s]", GROUPS[group].name);
+        putchar('\n');
         return 2;
     }
     (void)setvbuf(stdout, NULL, _IOLBF, 0);

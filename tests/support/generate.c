@@ -44,6 +44,11 @@ uint64_t generate_next(uint64_t *state) {
     return z ^ (z >> 31);
 }
 
+size_t random_below(uint64_t *state, size_t limit) {
+    uint64_t number = generate_next(state);
+    return limit ? number % limit : 0;
+}
+
 uint64_t generate_seed_count(uint64_t usual) {
     const char *asked = getenv("PTXD_SEEDS");
     return asked ? strtoull(asked, NULL, 10) : usual;

@@ -21,6 +21,9 @@ const char *generate_kernel(struct arena *arena, enum flavour flavour, uint64_t 
 /* The next number of a SplitMix64 sequence. */
 uint64_t generate_next(uint64_t *state);
 
+/* One below `limit`, or 0 if that is 0. */
+size_t random_below(uint64_t *state, size_t limit);
+
 /* How many seeds a property test tries: `usual`, or what PTXD_SEEDS says. */
 uint64_t generate_seed_count(uint64_t usual);
 

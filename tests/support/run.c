@@ -3,9 +3,39 @@
 #include <string.h>
 
 #include "core/base/text.h"
+#include "protocol/json_bytes.h"
+
+json_t *run_on(const char *device, json_t *request, const char *fields) {
+    return with(request,
+                format("{%s'run': {'device': '%s', %s}}",
+                       strcmp(device, "gpu") == 0 ? "'target': 'native', " : "", device, fields));
+}
 
 json_t *simulated(json_t *request, const char *fields) {
-    return with(request, format("{'run': {'device': 'sim', %s}}", fields));
+    return run_on("sim", request, fields);
+}
+
+json_t *base64_json(const void *bytes, size_t size) {
+    struct arena *arena = arena_new(SIZE_MAX);
+    struct buf text = {.arena = arena};
+    json_write_base64(&text, bytes, size);
+    json_t *string = json_stringn_nocheck(text.bytes + 1, text.length - 2);
+    arena_free(arena);
+    return string;
+}
+
+struct source_runs source_runs(const char *name) {
+    struct source_runs runs = {.source = read_file(format("tests/e2e/runs/%s.cu", name))};
+    for (const char *at = runs.source; (at = text_past(at, "// run "));) {
+        const char *entry = format("%.*s", (int)strcspn(at, ":"), at);
+        at += strlen(entry) + 1;
+        VEC_PUSH(scratch(), &runs.list,
+                 (struct source_run){format("'entry': '%s', 'timeout_ms': %d, %.*s", entry,
+                                            HANG_SECONDS * 1000, (int)strcspn(at, "\n"), at),
+                                     strstr(runs.source, format("// %s: ", entry))});
+    }
+    assert_true(runs.list.count > 0);
+    return runs;
 }
 
 json_t *example_with_run(const char *name) {

@@ -1,8 +1,10 @@
-/* Makes trials from the table: modifiers at random, in a random order, with random operands. */
+#include "tests/support/trials.h"
+
 #include <string.h>
 
+#include "core/base/buf.h"
 #include "core/isa/signature.h"
-#include "tests/certify/certify.h"
+#include "tests/support/generate.h"
 
 enum { ATTEMPTS = 20000, EXTRA_TRIALS_OF_A_FORM = 8 };
 
@@ -11,14 +13,6 @@ struct maker {
     uint64_t random;
     trial_vec trials;
 };
-
-/* SplitMix64 */
-size_t random_below(uint64_t *state, size_t limit) {
-    uint64_t z = *state += 0x9e3779b97f4a7c15;
-    z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9;
-    z = (z ^ (z >> 27)) * 0x94d049bb133111eb;
-    return limit ? (z ^ (z >> 31)) % limit : 0;
-}
 
 /* Small values are the ones that suit every target and every other operand. */
 int64_t pick_constant(const struct isa_operand *operand, uint64_t *state) {
@@ -143,4 +137,64 @@ trial_vec make_trials(struct arena *arena, uint64_t seed, bool sample) {
     VEC_EACH (special, &isa_grammar()->specials)
         add_trial_of_special(&maker, special);
     return maker.trials;
+}
+
+struct writer {
+    struct buf out;
+    const struct trial *trial;
+    struct trial_line line;
+};
+
+static void write_register(struct writer *w, const struct isa_operand *operand, unsigned bits) {
+    buf_printf(&w->out, "r%u_%zu", bits, w->line.registers.count);
+    VEC_PUSH(w->out.arena, &w->line.registers, operand);
+}
+
+static void write_value(struct writer *w, const struct isa_operand *value) {
+    uint64_t random = w->trial->seed;
+    if (value->flags & ISA_SINK_ONLY)
+        buf_putc(&w->out, '_');
+    else if (value->flags & ISA_IMMEDIATE)
+        buf_printf(&w->out, "%lld", (long long)pick_constant(value, &random));
+    else if (w->trial->special && value->role == ISA_READ)
+        buf_puts(&w->out, w->trial->special->name);
+    else
+        write_register(w, value, value->type.bits);
+}
+
+static void write_list(struct writer *w, const struct isa_operand *list, size_t count,
+                       enum isa_shape outer) {
+    for (const struct isa_operand *operand = list; operand < list + count; operand++) {
+        enum isa_space space = operand->address.space;
+        bool narrow = space == ISA_SPACE_SHARED || space == ISA_SPACE_SHARED_CLUSTER ||
+                      space == ISA_SPACE_TENSOR;
+        bool bracketed = operand->shape == ISA_BRACKET ||
+                         (operand->shape == ISA_ADDRESS && outer != ISA_BRACKET);
+        buf_puts(&w->out, operand == list ? "" : outer == ISA_PAIR ? "|" : ", ");
+        buf_puts(&w->out, bracketed ? "[" : operand->shape == ISA_VECTOR ? "{" : "");
+        if (operand->shape == ISA_VALUE)
+            write_value(w, operand);
+        else if (operand->shape == ISA_ADDRESS)
+            write_register(w, operand, narrow ? 32 : 64);
+        else
+            write_list(w, operand->members, operand->member_count, operand->shape);
+        buf_puts(&w->out, bracketed ? "]" : operand->shape == ISA_VECTOR ? "}" : "");
+    }
+}
+
+struct trial_line trial_line(struct arena *arena, const struct trial *trial) {
+    struct writer w = {{.arena = arena}, .trial = trial};
+    buf_printf(&w.out, "%s ", trial->opcode);
+    write_list(&w, trial->signature->operands, trial->signature->operand_count, ISA_VALUE);
+    w.line.text = buf_text(&w.out);
+    return w.line;
+}
+
+const char *trial_module_start(struct arena *arena, enum target target, const char *head) {
+    struct buf out = {.arena = arena};
+    buf_printf(&out, ".version 9.0\n.target %s\n.address_size 64\n", target_info(target)->name);
+    buf_printf(&out, ".visible .entry k%s { .reg .pred r1_<160>;", head);
+    for (int bits = 8; bits <= 128; bits *= 2)
+        buf_printf(&out, " .reg .b%d r%d_<160>;", bits, bits);
+    return buf_text(&out);
 }
