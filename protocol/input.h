@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "core/tree/value.h"
+#include "core/number/value.h"
 
 struct input {
     struct diags *diags;

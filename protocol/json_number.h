@@ -4,7 +4,7 @@
 #include <jansson.h>
 
 #include "core/base/buf.h"
-#include "core/tree/value.h"
+#include "core/number/value.h"
 
 /* Converts a number, a boolean, or a number written as a string. Returns NULL, or the reason why
  * not. */

@@ -11,7 +11,6 @@
 
 enum {
     ADDRESS_BYTES = 8,
-    TENSORMAP_ALIGN = 64,
     ALLOCATION_ALIGN = 256,  /* what cuMemAlloc gives, and CUDA source relies on */
     DATA_ELEMENT_BYTES = 25, /* -1.2345678901234567e-308, */
 };

@@ -37,12 +37,11 @@ const char *text_normalised(struct arena *arena, const char *text) {
 }
 
 bool text_is_among(const char *word, size_t length, const char *words) {
-    while (*words) {
-        size_t listed = strcspn(words, " ");
-        if (listed == length && !memcmp(words, word, length))
-            return true;
-        words += listed + (words[listed] == ' ');
-    }
+    const char *end = strchr(words, '\0');
+    for (const char *at = words; length && (at = memchr(at, *word, (size_t)(end - at))); at++)
+        if ((at == words || at[-1] == ' ') && (size_t)(end - at) >= length &&
+            (at[length] == ' ' || !at[length]) && !memcmp(at, word, length))
+            return !memchr(word, ' ', length);
     return false;
 }
 

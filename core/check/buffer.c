@@ -7,7 +7,6 @@
 enum {
     DEFAULT_ALIGN = 16,
     MOST_ALIGN = 1 << 16,
-    TENSORMAP_ALIGN = 64, /* PTX ISA, "Tensor-map" */
 };
 
 enum dtype check_number_dtype(struct checker *checker, struct ast_dtype dtype) {

@@ -5,8 +5,6 @@
 
 #include "core/base/text.h"
 
-/* Each list has a space on both sides of every word. */
-
 /* C++'s keywords, the macros that NVRTC defines, and what generated code refers to. */
 static const char reserved[] =
     " alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t"
@@ -48,16 +46,6 @@ struct name {
     size_t next_suffix;
 };
 
-static bool is_listed(const char *list, const char *name, size_t length) {
-    const char *end = strchr(list, '\0');
-    for (const char *at = list; (at = memchr(at, *name, (size_t)(end - at))); at++) {
-        if (at[-1] == ' ' && at[1] == (length > 1 ? name[1] : ' ') &&
-            strncmp(at, name, length) == 0 && at[length] == ' ')
-            return true;
-    }
-    return false;
-}
-
 /* Those of the implementation, by C++'s rule, and those of CUDA's constants and types. */
 static bool has_reserved_prefix(const char *name) {
     return text_after(name, "__") || (name[0] == '_' && isupper((unsigned char)name[1])) ||
@@ -72,14 +60,15 @@ struct names names_new(struct arena *arena) {
 }
 
 bool names_is_reserved(const char *name) {
-    return has_reserved_prefix(name) || is_listed(reserved, name, strlen(name));
+    return has_reserved_prefix(name) || text_is_among(name, strlen(name), reserved);
 }
 
 bool names_suits_kernel(const char *name) {
     size_t length = strlen(name);
-    return !names_is_reserved(name) && !is_listed(other_globals, name, length) &&
-           !is_listed(math_functions, name, length) &&
-           !(length > 1 && name[length - 1] == 'f' && is_listed(math_functions, name, length - 1));
+    return !names_is_reserved(name) && !text_is_among(name, length, other_globals) &&
+           !text_is_among(name, length, math_functions) &&
+           !(length > 1 && name[length - 1] == 'f' &&
+             text_is_among(name, length - 1, math_functions));
 }
 
 static struct name *entry(struct names *names, const char *name) {

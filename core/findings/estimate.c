@@ -1,7 +1,7 @@
 /* Integer arithmetic on ranges and on low bits, as PTX defines it: everything wraps. */
 #include "core/findings/estimate.h"
 
-#include "core/tree/value.h"
+#include "core/number/value.h"
 
 struct span {
     wide low;

@@ -1,4 +1,4 @@
-#include "core/tree/dtype.h"
+#include "core/number/dtype.h"
 
 #include <string.h>
 
@@ -27,7 +27,7 @@ static const struct {
     [DTYPE_FLOAT64] = {"float64", 8, {"f64"}, "double"},
     [DTYPE_TEXTURE] = {"texture", 8, {0}, NULL},
     [DTYPE_SURFACE] = {"surface", 8, {0}, NULL},
-    [DTYPE_TENSORMAP] = {"tensormap", 128, {0}, NULL},
+    [DTYPE_TENSORMAP] = {"tensormap", TENSORMAP_BYTES, {0}, NULL},
     [DTYPE_POINTER] = {"pointer", 8, {0}, NULL},
 };
 

@@ -30,6 +30,9 @@ enum dtype {
     DTYPE_COUNT
 };
 
+/* PTX ISA, "Tensor-map" */
+enum { TENSORMAP_BYTES = 128, TENSORMAP_ALIGN = 64, TENSORMAP_RANK = 5 };
+
 const char *dtype_name(enum dtype type);
 unsigned dtype_bytes(enum dtype type);
 unsigned dtype_bits(enum dtype type);

@@ -1,4 +1,4 @@
-#include "core/tree/op.h"
+#include "core/number/op.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "core/tree/value.h"
+#include "core/number/value.h"
 
 #include <float.h>
 #include <math.h>
@@ -6,66 +6,25 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* An IEEE 754 binary format, by the widths of its fields. */
-struct format {
-    int fraction;
-    int exponent;
-};
+#include "core/number/real.h"
 
-static struct format format_of(enum dtype type) {
-    if (dtype_is_half(type))
-        return type == DTYPE_FLOAT16 ? (struct format){10, 5} : (struct format){7, 8};
-    return type == DTYPE_FLOAT32 ? (struct format){23, 8} : (struct format){52, 11};
+static struct real_format half_format(enum dtype type) {
+    return type == DTYPE_FLOAT16 ? REAL_HALF : REAL_BRAIN;
 }
-
-static int bias(struct format format) {
-    return (1 << (format.exponent - 1)) - 1;
-}
-
-union single {
-    float real;
-    uint32_t bits;
-};
-
-union dual {
-    double real;
-    uint64_t bits;
-};
 
 struct value value_from_real(enum dtype type, double real) {
-    if (type == DTYPE_FLOAT32 && !isnan(real))
-        return (struct value){type, (union single){(float)real}.bits};
-    if (type == DTYPE_FLOAT64 && !isnan(real))
-        return (struct value){type, (union dual){real}.bits};
-    struct format format = format_of(type);
-    wide infinity = (((wide)1 << format.exponent) - 1) << format.fraction;
-    wide sign = (wide)(signbit(real) != 0) << (format.exponent + format.fraction);
-    if (isnan(real))
-        return (struct value){type, infinity | (((wide)1 << format.fraction) - 1)};
-    if (isinf(real) || real == 0)
-        return (struct value){type, real == 0 ? sign : sign | infinity};
-    int exponent = (int)wide_max(ilogb(real), 1 - bias(format));
-    /* The leading one, and a carry out of rounding, add themselves to the exponent field. */
-    wide digits = (wide)nearbyint(ldexp(fabs(real), format.fraction - exponent));
-    wide magnitude = ((wide)(exponent + bias(format) - 1) << format.fraction) + digits;
-    return (struct value){type, sign | wide_min(magnitude, infinity)};
+    if (dtype_is_half(type))
+        return (struct value){type, real_encode(half_format(type), real)};
+    if (type == DTYPE_FLOAT32)
+        return (struct value){type, single_result((float)real)};
+    return (struct value){type, isnan(real) ? INT64_MAX : double_bits(real)};
 }
 
 double value_real(struct value value) {
-    if (value.type == DTYPE_FLOAT32)
-        return (union single){.bits = (uint32_t)value.bits}.real;
-    if (value.type == DTYPE_FLOAT64)
-        return (union dual){.bits = (uint64_t)value.bits}.real;
-    struct format format = format_of(value.type);
-    wide one = (wide)1 << format.fraction;
-    wide fraction = value.bits & (one - 1);
-    int all_ones = (1 << format.exponent) - 1;
-    int exponent = (int)(value.bits >> format.fraction) & all_ones;
-    double magnitude = fraction ? NAN : INFINITY;
-    if (exponent != all_ones)
-        magnitude = ldexp((double)(exponent ? one + fraction : fraction),
-                          (exponent ? exponent : 1) - bias(format) - format.fraction);
-    return value.bits >> (format.exponent + format.fraction) ? -magnitude : magnitude;
+    uint64_t bits = (uint64_t)value.bits;
+    if (dtype_is_half(value.type))
+        return real_widen(half_format(value.type), bits);
+    return value.type == DTYPE_FLOAT32 ? single_of(bits) : double_of(bits);
 }
 
 wide wide_floordiv(wide a, wide b) {

@@ -2,8 +2,8 @@
  * uint128 as its bits), a float as the bits of its own format. */
 #pragma once
 
-#include "core/tree/dtype.h"
-#include "core/tree/op.h"
+#include "core/number/dtype.h"
+#include "core/number/op.h"
 
 struct value {
     enum dtype type;

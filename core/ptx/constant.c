@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/number/op.h"
 #include "core/ptx/parser.h"
-#include "core/tree/op.h"
 
 struct constant {
     enum ptx_kind kind;

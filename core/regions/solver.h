@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "core/tree/value.h"
+#include "core/number/value.h"
 
 enum { SOLVER_COLUMNS = 24, SOLVER_ROWS = 128 };
 

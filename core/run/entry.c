@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { TENSORMAP_ALIGN = 64, MOST_OPERANDS = 3 };
+enum { MOST_OPERANDS = 3 };
 
 static void add_param(struct arena *arena, struct entry *entry, struct entry_param param,
                       uint32_t align) {

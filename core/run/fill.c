@@ -2,8 +2,8 @@
  * NVRTC runs on. */
 #include <string.h>
 
+#include "core/number/real.h"
 #include "core/run/launch.h"
-#include "core/run/real.h"
 
 struct value element_read(enum dtype type, const void *contents, uint64_t index) {
     struct value value = {.type = type};

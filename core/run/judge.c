@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "core/base/buf.h"
+#include "core/number/real.h"
 #include "core/run/bytes.h"
 #include "core/run/launch.h"
-#include "core/run/real.h"
 
 /* How far apart two elements are, and whether the tolerances allow it. */
 struct difference {

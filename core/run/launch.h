@@ -3,9 +3,7 @@
 #pragma once
 
 #include "core/base/limits.h"
-#include "core/tree/value.h"
-
-enum { TENSORMAP_BYTES = 128, TENSORMAP_RANK = 5 };
+#include "core/number/value.h"
 
 enum fill_kind { FILL_VALUE, FILL_BYTES, FILL_IOTA, FILL_RANDOM };
 

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "core/isa/isa.h"
-#include "core/run/real.h"
+#include "core/number/real.h"
+#include "core/number/value.h"
 #include "core/sim/lanes.h"
-#include "core/tree/value.h"
 
 struct machine;
 struct operation;

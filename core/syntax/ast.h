@@ -3,8 +3,8 @@
 #pragma once
 
 #include "core/base/buf.h"
-#include "core/tree/dtype.h"
-#include "core/tree/op.h"
+#include "core/number/dtype.h"
+#include "core/number/op.h"
 
 enum ast_kind {
     AST_ERROR,    /* already reported */

@@ -1,7 +1,7 @@
 /* What is known of an integer without running the kernel: its range and its zero bits. */
 #pragma once
 
-#include "core/tree/value.h"
+#include "core/number/value.h"
 
 struct facts {
     wide low; /* both ends included */

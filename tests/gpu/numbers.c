@@ -1,7 +1,7 @@
 #include "tests/gpu/numbers.h"
 
 #include "core/base/text.h"
-#include "core/run/real.h"
+#include "core/number/real.h"
 #include "tests/support/generate.h"
 
 /* Its exponent is 0 for a type that is no float. A tf32 is drawn and read as the float32 that holds

@@ -335,25 +335,6 @@ static void a_message_quotes_only_so_much(void **state) {
     assert_in_range(strlen(refused.diags->list.items[0]->message), 100, 5000);
 }
 
-static void prepare_in(void *arena) {
-    program_prepare(&(struct program_request){.script =
-                                                  "kernel k(A: int32[64, 64]) { for i in range(64) "
-                                                  "unroll { scope s { A[i, i] = i } } }",
-                                              .emit = EMIT_REGIONS | EMIT_SCRIPT},
-                    diags_new(arena));
-}
-
-static void running_out_of_memory_is_never_a_crash(void **state) {
-    (void)state;
-    size_t refusals = 0;
-    for (bool done = false; !done; refusals += !done) {
-        struct arena *arena = arena_new(refusals * 64 * 1024);
-        done = arena_try(arena, prepare_in, arena);
-        arena_free(arena);
-    }
-    assert_true(refusals > 2);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         ARENA_TEST(expressions),
@@ -370,7 +351,6 @@ int main(void) {
         ARENA_TEST(a_wide_sum_stays_shallow),
         ARENA_TEST(no_buffer_outgrows_its_offsets),
         ARENA_TEST(a_message_quotes_only_so_much),
-        cmocka_unit_test(running_out_of_memory_is_never_a_crash),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,8 +1,8 @@
 /* One instruction at a time on the simulator, at the corners that the PTX ISA spells out. */
 #include <fenv.h>
 
+#include "core/number/real.h"
 #include "core/ptx/parse.h"
-#include "core/run/real.h"
 #include "core/sim/sim.h"
 #include "tests/support/generate.h"
 #include "tests/support/unit.h"
@@ -189,7 +189,13 @@ static void atomics(void **state) {
     CHECK_ALL(examples);
 }
 
-/* The host rounds to a float32 in every mode, and the checker's constants to the nearest half. */
+static double nearest_half(double real) {
+    int last_digit = (int)fmax(logb(real), -14) - 10;
+    double rounded = ldexp(nearbyint(ldexp(real, -last_digit)), last_digit);
+    return fabs(rounded) > 65504 ? copysign(INFINITY, real) : rounded;
+}
+
+/* The host rounds to a float32 in every mode. */
 static void rounding_agrees_with_others(void **state) {
     (void)state;
     static const int modes[] = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
@@ -203,9 +209,8 @@ static void rounding_agrees_with_others(void **state) {
         fesetround(FE_TONEAREST);
         assert_int_equal(real_narrow(single, real, (enum rounding)(i % 4), false),
                          single_bits(rounded));
-        assert_int_equal(real_encode(half, real), value_from_real(DTYPE_FLOAT16, real).bits);
-        assert_int_equal(double_bits(real_decode(half, i % 0x7c01)),
-                         double_bits(value_real((struct value){DTYPE_FLOAT16, i % 0x7c01})));
+        assert_int_equal(double_bits(real_decode(half, real_encode(half, real))),
+                         double_bits(nearest_half(real)));
     }
 }
 
