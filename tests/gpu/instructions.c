@@ -207,7 +207,7 @@ static void the_simulator_agrees_with_the_gpu(void **state) {
     size_t count = generate_seed_count(trials.count);
     size_t compared = 0;
     size_t failed = 0;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count && i < trials.count; i++) {
         const struct trial *trial = &trials.items[i * trials.count / count];
         struct experiment e = {arena_new(SIZE_MAX), .range = range_for(trial->opcode)};
         e.line = trial_line(e.arena, trial);
