@@ -92,8 +92,9 @@ static void check_addresses(const struct program_request *request, const kernel_
                             const string_vec *symbols, const struct ptx_module *module,
                             struct diags *diags) {
     if (!module)
-        module = lower_kernels(kernels, symbols, request->arithmetic, request->targets,
-                               diags_new(diags->arena));
+        module = lower_kernels(kernels, symbols, request->arithmetic, LOOPS_PLAIN, request->targets,
+                               diags_new(diags->arena))
+                     .module;
     finding_vec findings =
         findings_check(module, &(struct findings_options){FINDINGS_LOWERED, request->targets,
                                                           .launch = request->launch});
@@ -115,11 +116,11 @@ static string_vec take_direct_route(const struct program_request *request,
                                     struct diags *diags) {
     size_t errors = diags->errors;
     string_vec symbols = render_symbols(diags->arena, kernels);
-    struct ptx_module *module =
-        lower_kernels(kernels, &symbols, request->arithmetic, request->targets, diags);
+    struct lowered lowered =
+        lower_kernels(kernels, &symbols, request->arithmetic, LOOPS_TUNED, request->targets, diags);
     if (diags->errors == errors) {
-        struct ptx_text printed = ptx_print(module);
-        program->module = module;
+        struct ptx_text printed = ptx_print(lowered.module);
+        program->plain_module = lowered.is_plain ? lowered.module : NULL;
         program->source = printed.text;
         program->map = printed.map;
     }
@@ -148,7 +149,7 @@ struct program program_prepare(const struct program_request *request, struct dia
     if (diags->errors > errors)
         return program;
     if (is_in_doubt)
-        check_addresses(request, &kernels, &symbols, program.module, diags);
+        check_addresses(request, &kernels, &symbols, program.plain_module, diags);
     for (size_t i = 0; i < kernels.count; i++) {
         const struct kernel *kernel = kernels.items[i];
         program.has_prelude |= kernel->prelude != NULL;

@@ -40,7 +40,7 @@ struct program_entry {
 struct program {
     /* CUDA C++, the same for every target, or PTX for the oldest; NULL if there was an error. */
     const char *source;
-    const struct ptx_module *module; /* on the direct route, what `source` was printed from */
+    const struct ptx_module *plain_module; /* what `source` was printed from, if no loop is tuned */
     source_map map;
     bool has_prelude; /* the source holds C++ of the user's own */
     VEC(struct program_entry) entries;

@@ -60,6 +60,13 @@ struct ptx_operand coder_label(struct coder *coder, const char *name) {
                                 .index = (uint32_t)coder->function->labels.count - 1};
 }
 
+struct ptx_operand coder_need_label(struct coder *coder, struct ptx_operand *label,
+                                    const char *name) {
+    if (label->kind != PTX_LABEL)
+        *label = coder_label(coder, name);
+    return *label;
+}
+
 void coder_place_label(struct coder *coder, struct ptx_operand label) {
     if (label.kind == PTX_LABEL)
         coder->function->labels.items[label.index].at =

@@ -128,13 +128,14 @@ static void lower_kernel(struct lowerer *lowerer, const struct kernel *kernel, c
     coder_emit(&coder, (struct condition){0}, "ret", NULL, 0);
 }
 
-struct ptx_module *lower_kernels(const kernel_vec *kernels, const string_vec *symbols,
-                                 struct arithmetic arithmetic, target_set targets,
-                                 struct diags *diags) {
+struct lowered lower_kernels(const kernel_vec *kernels, const string_vec *symbols,
+                             struct arithmetic arithmetic, enum loop_style loops,
+                             target_set targets, struct diags *diags) {
     struct lowerer lowerer = {.arena = diags->arena,
                               .diags = diags,
                               .module = ptx_module_new(diags->arena),
                               .arithmetic = arithmetic,
+                              .loops = loops,
                               .oldest = targets ? (enum target)__builtin_ctz(targets) : 0,
                               .strings.arena = diags->arena};
     for (enum dtype type = DTYPE_INT8; type < DTYPE_TENSORMAP; type++)
@@ -146,5 +147,5 @@ struct ptx_module *lower_kernels(const kernel_vec *kernels, const string_vec *sy
     lowerer.module->target_place = kernels->items[0]->place;
     for (size_t i = 0; i < kernels->count; i++)
         lower_kernel(&lowerer, kernels->items[i], symbols->items[i]);
-    return lowerer.module;
+    return (struct lowered){lowerer.module, !lowerer.has_tuned_loop};
 }

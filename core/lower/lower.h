@@ -18,9 +18,17 @@ struct arithmetic {
     enum division division;
 };
 
+/* The address checker proves more of plain loops. Tuned ones make better machine code. */
+enum loop_style { LOOPS_PLAIN, LOOPS_TUNED };
+
+struct lowered {
+    struct ptx_module *module;
+    bool is_plain; /* LOOPS_PLAIN gives the same */
+};
+
 /* The module is for the oldest of `targets`, and holds for the others under their own `.target`.
  * Reports `route-unsupported` at whatever needs C++, and then the module can be
  * analysed but not assembled. Leaves the kernels as they are. */
-struct ptx_module *lower_kernels(const kernel_vec *kernels, const string_vec *symbols,
-                                 struct arithmetic arithmetic, target_set targets,
-                                 struct diags *diags);
+struct lowered lower_kernels(const kernel_vec *kernels, const string_vec *symbols,
+                             struct arithmetic arithmetic, enum loop_style loops,
+                             target_set targets, struct diags *diags);

@@ -19,10 +19,24 @@ struct lowerer {
     struct ptx_module *module;
     struct arithmetic arithmetic;
     enum target oldest;
+    enum loop_style loops;
+    bool has_tuned_loop;
     const struct isa_type *register_types[DTYPE_COUNT];
     const struct ptx_function *vprintf; /* NULL until something prints */
     struct map strings;                 /* text -> its variable */
 };
+
+/* Within a loop, `pointer` is &base[index]. */
+struct cursor {
+    struct symbol *base;
+    const struct expr *index;
+    struct expr *first; /* the index in the first iteration, and what each adds to it */
+    struct expr *change;
+    struct ptx_operand pointer;
+    struct ptx_operand step;
+};
+
+typedef VEC(struct cursor) cursor_vec;
 
 /* The lowering of one kernel. */
 struct coder {
@@ -37,6 +51,7 @@ struct coder {
     struct computation *latest; /* the last instruction, if that is one */
     struct ptx_operand on_break;
     struct ptx_operand on_continue;
+    cursor_vec cursors; /* of the loop that is being lowered, if it has no loop in it */
     struct ptx_variable *print_arguments; /* NULL until the kernel prints */
 };
 
@@ -72,6 +87,11 @@ struct ptx_operand coder_group(const struct coder *coder, enum ptx_kind kind,
                                const struct ptx_operand *members, size_t count);
 struct ptx_operand coder_register(struct coder *coder, const char *name, enum dtype type);
 struct ptx_operand coder_label(struct coder *coder, const char *name);
+
+/* For a label that is made when something first goes to it, and until then is NO_LABEL. */
+#define NO_LABEL ((struct ptx_operand){0})
+struct ptx_operand coder_need_label(struct coder *coder, struct ptx_operand *label,
+                                    const char *name);
 void coder_place_label(struct coder *coder, struct ptx_operand label);
 
 struct ptx_instruction *coder_emit(struct coder *coder, struct condition condition,
@@ -149,6 +169,9 @@ struct ptx_operand lower_wide(struct coder *coder, const struct expr *expr);
 
 enum dtype lower_address_dtype(enum space space);
 
+/* An index without the constants at its end, which are added to *constant. */
+struct expr *lower_varying_part(struct expr *index, uint64_t *constant);
+
 /* The pointer to the element that an OP_LOAD or an OP_ADDRESS names. */
 struct ptx_operand lower_element(struct coder *coder, const struct expr *access);
 
@@ -173,9 +196,23 @@ struct ptx_operand coder_address_of(struct coder *coder, enum dtype type,
 /* Declares a shared or local buffer, and gives its symbol its address. */
 struct ptx_variable *coder_declare_buffer(struct coder *coder, const struct symbol *buffer);
 
-/* statement.c, instruction.c and printf.c */
+/* cursor.c */
+
+/* Before a `for`: finds its cursors, and sets each to its first address. */
+cursor_vec cursors_start(struct coder *coder, const struct stmt *loop);
+
+/* NULL unless one of coder->cursors is &base[index]. */
+const struct ptx_operand *cursor_pointer(const struct coder *coder, const struct symbol *base,
+                                         const struct expr *index);
+
+/* statement.c, loop.c, instruction.c and printf.c */
 
 void lower_block(struct coder *coder, const block *body);
+
+/* The same, as a stretch of its own. */
+void lower_apart(struct coder *coder, const block *body);
+
+void lower_loop(struct coder *coder, const struct stmt *stmt);
 void lower_instruction(struct coder *coder, const struct stmt *stmt);
 void lower_printf(struct coder *coder, const struct stmt *stmt);
 

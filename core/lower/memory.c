@@ -32,18 +32,25 @@ static struct ptx_operand scale(struct coder *coder, const struct expr *index, u
                                 immediate(__builtin_ctz(bytes)));
 }
 
+struct expr *lower_varying_part(struct expr *index, uint64_t *constant) {
+    for (; (index->op == OP_ADD || index->op == OP_SUB) && index->exact &&
+           index->args[1]->op == OP_CONST;
+         index = index->args[0])
+        *constant += (uint64_t)(index->op == OP_ADD ? index->args[1]->bits : -index->args[1]->bits);
+    return index;
+}
+
 struct ptx_operand lower_element(struct coder *coder, const struct expr *access) {
     const struct symbol *buffer = expr_pointee(access);
     enum dtype type = lower_address_dtype(buffer->space);
     unsigned bytes = dtype_bytes(buffer->type);
     struct ptx_operand address = coder->values[access->symbol->id];
-    const struct expr *index = access->args[0];
     uint64_t constant = 0;
-    for (; (index->op == OP_ADD || index->op == OP_SUB) && index->exact &&
-           index->args[1]->op == OP_CONST;
-         index = index->args[0])
-        constant += (uint64_t)(index->op == OP_ADD ? index->args[1]->bits : -index->args[1]->bits);
-    if (index->op == OP_CONST) {
+    const struct expr *index = lower_varying_part(access->args[0], &constant);
+    const struct ptx_operand *cursor = cursor_pointer(coder, access->symbol, index);
+    if (cursor) {
+        address = *cursor;
+    } else if (index->op == OP_CONST) {
         constant += (uint64_t)index->bits;
     } else {
         struct ptx_operand base = {.kind = PTX_REGISTER, .index = address.index};

@@ -1,28 +1,18 @@
-/* Statements. A loop is tested at its foot, and before it is entered unless that must pass. */
+/* Statements other than loops. */
 #include "core/lower/lowerer.h"
 
-static const struct ptx_operand no_label;
-
-static void lower_apart(struct coder *coder, const block *body) {
+void lower_apart(struct coder *coder, const block *body) {
     stretch_begin(coder);
     lower_block(coder, body);
     stretch_end(coder);
 }
 
-/* A label is made when something first goes to it. */
-static struct ptx_operand need_label(struct coder *coder, struct ptx_operand *label,
-                                     const char *name) {
-    if (label->kind != PTX_LABEL)
-        *label = coder_label(coder, name);
-    return *label;
-}
-
 static struct ptx_operand jump_label(struct coder *coder, const struct stmt *stmt) {
     if (stmt->jump == JUMP_LEAVE)
-        return need_label(coder, &coder->values[stmt->leaves->symbol->id],
-                          stmt->leaves->symbol->name);
-    return stmt->jump == JUMP_BREAK ? need_label(coder, &coder->on_break, "done")
-                                    : need_label(coder, &coder->on_continue, "next");
+        return coder_need_label(coder, &coder->values[stmt->leaves->symbol->id],
+                                stmt->leaves->symbol->name);
+    return stmt->jump == JUMP_BREAK ? coder_need_label(coder, &coder->on_break, "done")
+                                    : coder_need_label(coder, &coder->on_continue, "next");
 }
 
 static void lower_jump(struct coder *coder, const struct stmt *stmt) {
@@ -50,61 +40,6 @@ static void lower_if(struct coder *coder, const struct stmt *stmt) {
         lower_apart(coder, &stmt->otherwise);
     }
     coder_place_label(coder, end);
-}
-
-static bool surely_runs(const struct loop *loop) {
-    struct facts begin = loop->begin->facts;
-    struct facts end = loop->end->facts;
-    return (loop->step->facts.low >= 0 && begin.high < end.low) ||
-           (loop->step->facts.high < 0 && begin.low > end.high);
-}
-
-/* Returns the condition for going round again. */
-static struct expr *enter_for(struct coder *coder, const struct stmt *stmt) {
-    const struct symbol *symbol = stmt->symbol;
-    struct ptx_operand counter = coder_register(coder, symbol->name, symbol->type);
-    coder_assign(coder, counter, stmt->loop->begin);
-    coder->values[symbol->id] = counter;
-    return loop_condition(coder->arena, stmt->loop,
-                          expr_symbol(coder->arena, stmt->symbol, stmt->place));
-}
-
-/* Within one iteration, what is computed from the counter can be reused. */
-static void lower_iteration(struct coder *coder, const struct stmt *stmt) {
-    struct ptx_operand counter = coder->values[stmt->symbol->id];
-    enum dtype type = stmt->symbol->type;
-    coder->is_mutable.items[counter.index] = false;
-    lower_apart(coder, &stmt->body);
-    coder->is_mutable.items[counter.index] = true;
-    coder->place = stmt->place;
-    coder_place_label(coder, coder->on_continue);
-    EMIT(coder, opcode_typed(coder, "add", type), counter, counter,
-         lower_expr(coder, stmt->loop->step));
-}
-
-static void lower_loop(struct coder *coder, const struct stmt *stmt) {
-    struct ptx_operand on_break = coder->on_break;
-    struct ptx_operand on_continue = coder->on_continue;
-    coder->on_break = coder->on_continue = no_label;
-    const struct expr *goes_on = stmt->loop ? enter_for(coder, stmt) : stmt->value;
-    if (!(stmt->loop ? surely_runs(stmt->loop) : expr_is(goes_on, 1)))
-        lower_branch(coder, goes_on, false, need_label(coder, &coder->on_break, "done"));
-    struct ptx_operand top = coder_label(
-        coder, stmt->loop ? arena_printf(coder->arena, "for_%s", stmt->symbol->name) : "while");
-    coder_place_label(coder, top);
-    stretch_begin(coder);
-    if (stmt->loop) {
-        lower_iteration(coder, stmt);
-    } else {
-        lower_apart(coder, &stmt->body);
-        coder->place = stmt->place;
-        coder_place_label(coder, coder->on_continue);
-    }
-    lower_branch(coder, goes_on, true, top);
-    stretch_end(coder);
-    coder_place_label(coder, coder->on_break);
-    coder->on_break = on_break;
-    coder->on_continue = on_continue;
 }
 
 static void lower_set(struct coder *coder, const struct stmt *stmt) {
@@ -156,7 +91,7 @@ static void lower_statement(struct coder *coder, const struct stmt *stmt) {
     case STMT_SCOPE:
     case STMT_BLOCK:
         (symbol ? lower_apart : lower_block)(coder, &stmt->body);
-        coder_place_label(coder, symbol ? coder->values[symbol->id] : no_label);
+        coder_place_label(coder, symbol ? coder->values[symbol->id] : NO_LABEL);
         break;
     }
 }

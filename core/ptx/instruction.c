@@ -37,6 +37,8 @@ static struct ptx_operand select_part(struct parser *parser, struct ptx_operand 
     const char *lane = select.length == 1 ? strchr(lanes, *select.text) : NULL;
     if (lane && operand.kind == PTX_VECTOR && (lane - lanes) % 4 < operand.index)
         return operand.members[(lane - lanes) % 4];
+    if (select.length && operand.kind == PTX_VECTOR)
+        scan_fail(parser, "the vector has no such element");
     if (select.length)
         operand.select = word_text(parser, select);
     return operand;

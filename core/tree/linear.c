@@ -190,8 +190,8 @@ struct facts linear_facts(const struct linear *form) {
     wide high = form->constant;
     VEC_EACH (term, &form->terms) {
         struct facts atom = term->atom->facts;
-        if (!dtype_is_ranged(term->atom->type))
-            return atom;
+        if (!dtype_is_ranged(term->atom->type) || !facts_within(atom, INT64_MIN, UINT64_MAX))
+            return facts_of_type(DTYPE_ERROR);
         low += term->factor * (term->factor > 0 ? atom.low : atom.high);
         high += term->factor * (term->factor > 0 ? atom.high : atom.low);
     }

@@ -8,6 +8,10 @@ static void values_agree(void **state) {
     assert_random_kernels_agree(*state, "sim", generate_seed_count(40));
 }
 
+static void loops_agree(void **state) {
+    assert_loops_agree(*state, "sim");
+}
+
 /* Left to itself, NVRTC 13.0 unrolls the inner loop and loses its `break`. */
 static void an_early_exit_survives_the_optimiser(void **state) {
     json_t *request = simulated(
@@ -22,6 +26,7 @@ static void an_early_exit_survives_the_optimiser(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(values_agree),
+                                       cmocka_unit_test(loops_agree),
                                        cmocka_unit_test(an_early_exit_survives_the_optimiser)};
     return cmocka_run_group_tests(tests, daemon_setup, daemon_teardown);
 }

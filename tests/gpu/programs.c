@@ -17,6 +17,7 @@ static const struct source {
 static void random_kernels_give_their_values(void **state) {
     (void)state;
     assert_random_kernels_agree(ptxd, checked_device(), generate_seed_count(500));
+    assert_loops_agree(ptxd, checked_device());
 }
 
 static void try_source(void **state) {
