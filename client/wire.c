@@ -16,8 +16,13 @@ const char *wire_write_request(struct arena *arena, json_t *request, const char 
     arena_defer(arena, free, text);
     if (!run_args)
         return text;
-    return text_replace(arena, text, arena_printf(arena, "\"args\":%lld", FIRST_STAND_IN),
-                        arena_printf(arena, "\"args\":%s", run_args));
+    const char *stand_in = arena_printf(arena, "\"args\":%lld", FIRST_STAND_IN);
+    const char *at = strstr(text, stand_in);
+    struct buf whole = {.arena = arena};
+    buf_append(&whole, text, (size_t)(at - text) + strlen("\"args\":"));
+    buf_puts(&whole, run_args);
+    buf_puts(&whole, at + strlen(stand_in));
+    return buf_text(&whole);
 }
 
 struct span {

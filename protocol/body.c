@@ -6,6 +6,7 @@
 
 #include "core/base/buf.h"
 #include "protocol/json_arena.h"
+#include "protocol/json_strings.h"
 #include "protocol/limits.h"
 #include "protocol/slips.h"
 
@@ -44,19 +45,6 @@ static struct place place_at(struct text text, size_t offset) {
     return place;
 }
 
-/* Where the string that opens at `quote` closes, or the end of the text. */
-static size_t string_end(struct text text, size_t quote) {
-    const char *end = text.bytes + text.size;
-    for (const char *at = text.bytes + quote; (at = memchr(at + 1, '"', (size_t)(end - at - 1)));) {
-        const char *escapes = at;
-        while (escapes[-1] == '\\')
-            escapes--;
-        if ((at - escapes) % 2 == 0)
-            return (size_t)(at - text.bytes);
-    }
-    return text.size;
-}
-
 /* The parser has no limits to set, so they are checked beforehand. */
 static bool within_limits(struct text text, struct diags *diags) {
     size_t depth = 0;
@@ -64,7 +52,7 @@ static bool within_limits(struct text text, struct diags *diags) {
     for (size_t at = 0; at < text.size; at++) {
         char c = text.bytes[at];
         if (c == '"') {
-            at = string_end(text, at);
+            at = json_string_end(text.bytes, text.size, at);
         } else if (c == ',') {
             values++;
         } else if (c == '[' || c == '{') {
@@ -94,7 +82,7 @@ static bool within_limits(struct text text, struct diags *diags) {
 static size_t fault_offset(struct text text, size_t end) {
     size_t at = 0;
     for (; at < end; at++) {
-        size_t last = text.bytes[at] == '"' ? string_end(text, at) : at;
+        size_t last = text.bytes[at] == '"' ? json_string_end(text.bytes, text.size, at) : at;
         if (last > at && last + 1 == end)
             return at;
         at = last;
@@ -151,6 +139,7 @@ static void report_fault(struct text text, size_t skipped, const json_error_t *e
 }
 
 struct parsing {
+    struct arena *arena;
     struct text text;
     json_t *tree;
     json_error_t error;
@@ -158,8 +147,8 @@ struct parsing {
 
 static void load(void *context) {
     struct parsing *parsing = context;
-    parsing->tree = json_loadb(parsing->text.bytes, parsing->text.size,
-                               JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &parsing->error);
+    parsing->tree = json_load_bulky(parsing->arena, parsing->text.bytes, parsing->text.size,
+                                    JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &parsing->error);
 }
 
 json_t *body_parse(const char *bytes, size_t size, struct diags *diags) {
@@ -174,7 +163,7 @@ json_t *body_parse(const char *bytes, size_t size, struct diags *diags) {
     }
     if (!within_limits(text, diags))
         return NULL;
-    struct parsing parsing = {.text = text};
+    struct parsing parsing = {diags->arena, .text = text};
     if (!json_arena_try(diags->arena, load, &parsing))
         arena_run_out(diags->arena);
     if (!parsing.tree)
