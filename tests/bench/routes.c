@@ -11,8 +11,9 @@
 
 #include "core/base/text.h"
 #include "server/assembler/assembler.h"
+#include "tests/support/run.h"
 
-enum { ROUNDS = 31 };
+enum { ROUNDS = 31, FEW_ROUNDS = 15 };
 enum { TWIN, NVRTC, DIRECT, FLOOR, SIDES };
 
 static json_t *twin_request(const char *name) {
@@ -123,6 +124,13 @@ static size_t hot_instructions(const char *sass) {
     return longest > 1 ? longest : count;
 }
 
+static void print_code(const struct daemon *daemon, json_t *request) {
+    json_t *cubin =
+        at(assert_accepted(compile(daemon, with(request, "{'emit': ['sass']}"))), "cubins/0");
+    printf(" %10zu %4ld %4ld", hot_instructions(text_at(cubin, "sass")),
+           number_at(cubin, "functions/0/registers"), number_at(cubin, "functions/0/spill_bytes"));
+}
+
 static void compare_code(const struct daemon *daemon, const string_vec *names) {
     printf("\n%-20s %20s %20s %20s\n", "hot loop/regs/spills", "twin", "NVRTC route",
            "direct route");
@@ -130,33 +138,58 @@ static void compare_code(const struct daemon *daemon, const string_vec *names) {
         json_t *requests[] = {twin_request(*name), route_request(*name, "nvrtc"),
                               route_request(*name, "direct")};
         printf("%-20s", *name);
-        for (size_t i = 0; i < COUNT_OF(requests); i++) {
-            json_t *cubin =
-                at(assert_accepted(compile(daemon, with(requests[i], "{'emit': ['sass']}"))),
-                   "cubins/0");
-            printf(" %10zu %4ld %4ld", hot_instructions(text_at(cubin, "sass")),
-                   number_at(cubin, "functions/0/registers"),
-                   number_at(cubin, "functions/0/spill_bytes"));
-        }
+        for (size_t i = 0; i < COUNT_OF(requests); i++)
+            print_code(daemon, requests[i]);
         printf("\n");
     }
     printf("%-20s %s\n", "goal", "at most 5% above the twin, and no new spills");
 }
 
-void compare_routes(const struct daemon *daemon) {
-    glob_t twins;
+/* These have no twins. The baseline gets the NVRTC route's source, which is as plain. */
+static void compare_loops(const struct daemon *daemon, const string_vec *names) {
+    printf("\n%-20s %8s %16s %16s %20s %20s\n", "plain loops", "baseline", "NVRTC route",
+           "direct route", "baseline's code", "direct route's");
+    VEC_EACH (name, names) {
+        json_t *request = keep(json_pack("{ss sb ss}", "target", "sm_90", "cache", false, "script",
+                                         read_file(format("tests/bench/loops/%s.ptxs", *name))));
+        json_t *source = cuda_request(text_at(assert_accepted(check(daemon, request)), "source"));
+        const struct side sides[] = {[TWIN] = in_process(source),
+                                     [NVRTC] = over_http(daemon, "/compile", request),
+                                     [DIRECT] =
+                                         over_http(daemon, "/compile", routed(request, true))};
+        double ms[COUNT_OF(sides)];
+        measure_sides(sides, COUNT_OF(sides), FEW_ROUNDS, ms);
+        printf("%-20s %8.2f %8.2f %6.2fx %8.2f %6.2fx", *name, ms[TWIN], ms[NVRTC],
+               ms[TWIN] / ms[NVRTC], ms[DIRECT], ms[TWIN] / ms[DIRECT]);
+        print_code(daemon, source);
+        print_code(daemon, routed(request, true));
+        printf("\n");
+    }
+}
+
+/* Of the files that match, without folder or ending. */
+static string_vec wanted_names(const char *pattern, const char *table) {
+    glob_t files;
     string_vec names = {0};
-    assert_int_equal(glob("tests/bench/twins/*.cu", 0, NULL, &twins), 0);
-    for (size_t i = 0; i < twins.gl_pathc; i++) {
-        const char *file = text_last_part(twins.gl_pathv[i], '/');
-        const char *name = arena_strndup(scratch(), file, strlen(file) - strlen(".cu"));
-        if (measure_wants(format("routes: %s", name)))
+    assert_int_equal(glob(pattern, 0, NULL, &files), 0);
+    for (size_t i = 0; i < files.gl_pathc; i++) {
+        const char *file = text_last_part(files.gl_pathv[i], '/');
+        const char *name = arena_strndup(scratch(), file, strcspn(file, "."));
+        if (measure_wants(format("%s: %s", table, name)))
             VEC_PUSH(scratch(), &names, name);
     }
-    globfree(&twins);
-    if (!names.count)
-        return;
-    compare_times(daemon, &names);
-    if (flag_at(get(daemon, "/info")->json, "sass"))
-        compare_code(daemon, &names);
+    globfree(&files);
+    return names;
+}
+
+void compare_routes(const struct daemon *daemon) {
+    string_vec examples = wanted_names("tests/bench/twins/*.cu", "routes");
+    string_vec loops = wanted_names("tests/bench/loops/*.ptxs", "loops");
+    bool has_sass = flag_at(get(daemon, "/info")->json, "sass");
+    if (examples.count)
+        compare_times(daemon, &examples);
+    if (examples.count && has_sass)
+        compare_code(daemon, &examples);
+    if (loops.count && has_sass)
+        compare_loops(daemon, &loops);
 }

@@ -67,7 +67,12 @@ static void statements_become_few_instructions(void **state) {
         {"A[0] = u / 3", "mul.hi.u32 %r0, %u, 2863311531;\n    shr.u32 %r1, %r0, 1;"},
         {"A[0] = threadIdx.x / 7", "%thread_x, 613566757;\n    st.global"},
         {"A[0] = n < 64 ? A[n] : 0", "bra $chosen;\n    mul.wide.s32"},
-        {"for i in range(4) { A[i] = n }", "mov.b32 %i, 0;\n$for_i:"},
+        {"for i in range(4) { A[i] = n }", "mov.b32 %i, 0;\n    mov.b64 %A_at, %A;\n$for_i:"},
+        {"for i in range(n) { A[i + 1] = 7 }",
+         "st.global.s32 [%A_at+4], 7;\n    add.u64 %A_at, %A_at, 4;"},
+        {"for i in range(n) { A[i] = 7 }", "add.s32 %i, %i, 4;"},
+        {"for i in range(n) { A[i * n] = 7; if x < y { break } }", "add.s32 %i, %i, 1;"},
+        {"for i in range(0u, u, 3u) { A[i] = 7 }", "mul.wide.u32 %rd0, %i, 4;"},
         {"var v: int32 = 7\n@(!(x < y)) ptx ld.global.s32 v, addr(A, -4)\nA[0] = v",
          "@!%p0 ld.global.s32 %v, [%A+-4];"},
         {"@false ptx trap", "mov.pred %p0, 0;\n    @%p0 trap;"},
@@ -101,7 +106,7 @@ static void the_module_knows_what_the_tree_knew(void **state) {
             "shared big: int32[16384] align(128)\nshared small: int32[4]\n"
             "small[0] = big[1]\n}",
             TARGET_90, "")
-            .module;
+            .plain_module;
     const struct ptx_function *kernel = module->functions.items[0];
     assert_int_equal(kernel->params.items[1].variable->pointee->bytes, 128);
     assert_int_equal(kernel->params.items[1].variable->pointee->align, 64);
