@@ -26,7 +26,7 @@ TOOLKIT := $(or $(FOUND_TOOLKIT),$(CURDIR)/.toolkit)
 
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \
             -Wmissing-prototypes -Wvla -Wundef
-SOURCE_FLAGS := -std=c17 -D_GNU_SOURCE -I. -isystem '$(TOOLKIT)/include' \
+SOURCE_FLAGS := -std=c23 -D_GNU_SOURCE -I. -isystem '$(TOOLKIT)/include' \
                 -DPTXD_TOOLKIT='"$(TOOLKIT)"' -DPTXD_TOOLS='"$(CURDIR)/.tools"' $(WARNINGS)
 LIBS := -Wl,--as-needed -lmicrohttpd -lsqlite3 -lhiredis -ljansson -lseccomp -lcrypto -ldl -lm -pthread
 # Where a bundle keeps those libraries. An RPATH also covers what they need in turn.

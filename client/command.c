@@ -45,14 +45,14 @@ static const struct flag {
     const char *operand;
     enum kind kind;
     size_t offset;
-    const char *help; /* NULL leaves it out of --help */
+    const char *help; /* nullptr leaves it out of --help */
 } FLAGS[] = {
     {"What to compile", .kind = HEADING},
     {"arch -gpu-architecture -target", "GPU", ITEMS, SETS(targets.arch),
      "sm_90a and so on, or native (default: the file's, or sm_75)"},
     {"gencode -generate-code", "SPEC", ITEM, SETS(targets.gencode),
      "arch=compute_90,code=sm_90; adds a target"},
-    {"code -gpu-code", "GPU", ITEMS, SETS(targets.code), NULL},
+    {"code -gpu-code", "GPU", ITEMS, SETS(targets.code), nullptr},
     {"I -include-path", "DIR", ITEMS, SETS(command.include_folders), "look for headers here"},
     {"isystem -system-include", "DIR", ITEMS, SETS(command.system_folders), "and then here"},
     {"include -pre-include", "FILE", ITEMS, SETS(command.pre_includes), "include this first"},
@@ -62,35 +62,35 @@ static const struct flag {
     {"x", "LANGUAGE", TEXT, SETS(command.language), "cu, ptx, ptxs or json, whatever the name"},
     {"-route", "ROUTE", TEXT, SETS(command.route), "nvrtc or direct, for a kernel or a script"},
     {"-timeout-ms", "MS", NUMBER, SETS(command.timeout_ms), "the compile's deadline"},
-    {"-no-cache", NULL, SWITCH, SETS(command.fresh), "compile afresh"},
+    {"-no-cache", nullptr, SWITCH, SETS(command.fresh), "compile afresh"},
 
     {"What to write", .kind = HEADING},
     {"o -output-file", "FILE", TEXT, SETS(command.output), "the output; - is standard output"},
     {"odir -output-directory", "DIR", TEXT, SETS(command.output_folder),
      "the outputs' folder, made if need be"},
-    {"cubin", NULL, IGNORED, .help = "write the cubin (the default)"},
-    {"ptx", NULL, SWITCH, SETS(command.want_ptx), "write PTX instead"},
-    {"sass", NULL, SWITCH, SETS(command.want_sass), "write the cubin's disassembly instead"},
-    {"MD MMD -generate-dependencies-with-compile", NULL, SWITCH, SETS(command.dependencies),
+    {"cubin", nullptr, IGNORED, .help = "write the cubin (the default)"},
+    {"ptx", nullptr, SWITCH, SETS(command.want_ptx), "write PTX instead"},
+    {"sass", nullptr, SWITCH, SETS(command.want_sass), "write the cubin's disassembly instead"},
+    {"MD MMD -generate-dependencies-with-compile", nullptr, SWITCH, SETS(command.dependencies),
      "also write a make rule that lists the local headers"},
-    {"M MM -generate-dependencies", NULL, SWITCH, SETS(command.dependencies_only),
+    {"M MM -generate-dependencies", nullptr, SWITCH, SETS(command.dependencies_only),
      "check, and write only that rule"},
     {"MF -dependency-output", "FILE", TEXT, SETS(command.dependency_file), "where the rule goes"},
     {"MT -dependency-target-name", "NAME", TEXT, SETS(command.dependency_target), "its target"},
-    {"MP -generate-dependency-targets", NULL, SWITCH, SETS(command.phony_headers),
+    {"MP -generate-dependency-targets", nullptr, SWITCH, SETS(command.phony_headers),
      "add an empty rule for each header"},
 
     {"What fails a build", .kind = HEADING},
     {"-max-registers", "N", NUMBER, SETS(command.max_registers), "a kernel that uses more"},
     {"-max-shared-bytes", "N", NUMBER, SETS(command.max_shared_bytes), "a kernel that uses more"},
-    {"-no-spills", NULL, SWITCH, SETS(command.no_spills), "a kernel that spills registers"},
-    {"-werror", NULL, SWITCH, SETS(command.werror), "any warning"},
+    {"-no-spills", nullptr, SWITCH, SETS(command.no_spills), "a kernel that spills registers"},
+    {"-werror", nullptr, SWITCH, SETS(command.werror), "any warning"},
 
     {"What to print", .kind = HEADING},
     {"-format", "FORMAT", TEXT, SETS(format), "also print diagnostics as github or sarif"},
-    {"-resource-usage res-usage", NULL, SWITCH, SETS(command.resource_usage),
+    {"-resource-usage res-usage", nullptr, SWITCH, SETS(command.resource_usage),
      "each kernel's registers and memory"},
-    {"-json", NULL, SWITCH, SETS(command.json), "the daemon's answers, one a line"},
+    {"-json", nullptr, SWITCH, SETS(command.json), "the daemon's answers, one a line"},
     {"-emit", "OUTPUTS", ITEMS, SETS(command.emit), "add to those: regions, kernel, script, ..."},
 
     {"For run; each replaces a field of a JSON file's `run`", .kind = HEADING},
@@ -109,8 +109,8 @@ static const struct flag {
      "while it is busy (default: 60), or still to start"},
     {"-wait", "SECONDS", NUMBER, SETS(command.wait_seconds), "for each answer (default: 900)"},
     {"j -jobs", "N", NUMBER, SETS(command.jobs), "files at a time (default: 16)"},
-    {"-help h", NULL, SWITCH, SETS(help), NULL},
-    {"-version V", NULL, SWITCH, SETS(version), NULL},
+    {"-help h", nullptr, SWITCH, SETS(help), nullptr},
+    {"-version V", nullptr, SWITCH, SETS(version), nullptr},
 
     /* These concern nvcc's host compiler and linker. */
     {"ccbin -compiler-bindir L -library-path l -library Xlinker -linker-options cudart t -threads",
@@ -122,7 +122,7 @@ static const struct flag {
 static const char *const VERBS[] = {"compile", "check", "run", "info"};
 static const char *const FORMATS[] = {"text", "github", "sarif"};
 
-static _Noreturn void print_help(void) {
+[[noreturn]] static void print_help() {
     puts("Usage: ptxc [compile|check|run] [OPTION]... FILE...\n"
          "       ptxc info\n"
          "Has a ptxd daemon compile, check or run .cu, .ptx, .ptxs and .json files.\n"
@@ -150,7 +150,7 @@ static bool is_named(const struct flag *row, const char *name, size_t length) {
             text_is_among(dashed, (size_t)size, row->names));
 }
 
-/* The row for `word`, or NULL. Sets *value if the word holds one too. */
+/* The row for `word`, or nullptr. Sets *value if the word holds one too. */
 static const struct flag *find_flag(const char *word, const char **value) {
     const char *name = word + 1 + (word[1] == '-');
     size_t length = strcspn(name, "=");
@@ -172,7 +172,7 @@ static const struct flag *find_flag(const char *word, const char **value) {
             return row;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 /* Splits at commas as nvcc does, but for those after a backslash, or in quotes or parentheses. */
@@ -238,7 +238,7 @@ static void pass_on(struct arena *arena, struct command *command, const char *op
 /* Returns how many words the flag took. */
 static int read_flag(struct arena *arena, struct draft *draft, char **words) {
     const char *flag = arena_strndup(arena, words[0], strcspn(words[0], "="));
-    const char *value = NULL;
+    const char *value = nullptr;
     const struct flag *row = find_flag(words[0], &value);
     enum option_form form = options_form(words[0]);
     bool takes_next = row ? row->operand && !value : form == OPTION_WANTS_VALUE;

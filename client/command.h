@@ -1,7 +1,6 @@
 /* What the command line asks for. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "core/base/vec.h"
@@ -9,7 +8,7 @@
 enum verb { VERB_COMPILE, VERB_CHECK, VERB_RUN, VERB_INFO };
 enum format { FORMAT_TEXT, FORMAT_GITHUB, FORMAT_SARIF };
 
-/* A text that was not given is NULL, and such a budget or --retry-for is NOT_GIVEN. */
+/* A text that was not given is nullptr, and such a budget or --retry-for is NOT_GIVEN. */
 #define NOT_GIVEN UINT32_MAX
 
 struct command {

@@ -17,7 +17,7 @@ bool identify_file(const char *path, struct identity *identity) {
     return true;
 }
 
-/* NULL, or what went wrong. */
+/* nullptr, or what went wrong. */
 static const char *read_bytes(int fd, struct buf *bytes) {
     char block[1 << 16];
     for (ssize_t size; (size = read(fd, block, sizeof block)) != 0;) {
@@ -33,7 +33,7 @@ static const char *read_bytes(int fd, struct buf *bytes) {
     if (text_after(text, "\xff\xfe") || text_after(text, "\xfe\xff") ||
         strlen(text) < bytes->length)
         return "it is UTF-16 or not text; save it as UTF-8";
-    return NULL;
+    return nullptr;
 }
 
 struct document *document_read(struct arena *arena, const char *path) {
@@ -61,7 +61,7 @@ struct location document_locate(const struct document *document, const char *at)
 }
 
 const char *document_line(const struct document *document, uint32_t line) {
-    const char *at = line ? document->text : NULL;
+    const char *at = line ? document->text : nullptr;
     while (at && --line)
         at = text_past(at, "\n");
     return at;

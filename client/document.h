@@ -9,7 +9,7 @@
 struct document {
     const char *path;  /* as the user would write it */
     const char *text;  /* with no byte order mark, and "\n" for each line's end */
-    const char *fault; /* why it can't be used, or NULL; `text` is then empty */
+    const char *fault; /* why it can't be used, or nullptr; `text` is then empty */
 };
 
 /* Lines and characters count from 1, and 0 is unknown. With no document, it is the command line. */
@@ -34,7 +34,7 @@ struct document *document_read(struct arena *arena, const char *path);
 /* `at` points into the document's text. */
 struct location document_locate(const struct document *document, const char *at);
 
-/* The start of the line, or NULL if there is none. */
+/* The start of the line, or nullptr if there is none. */
 const char *document_line(const struct document *document, uint32_t line);
 
 static inline bool is_continuation_byte(char byte) {

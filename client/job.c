@@ -30,10 +30,10 @@ static bool is_from_flag(const struct job *job, const char *pointer) {
 struct location job_locate(const struct job *job, const char *pointer, uint32_t line,
                            uint32_t column) {
     if (is_from_flag(job, pointer))
-        return (struct location){0};
+        return (struct location){};
     if (job->language == LANGUAGE_JSON && *pointer)
         return json_locate(job->arena, job->input, pointer, line, column);
-    const struct source *source = job->sources ? sources_at(job->sources, pointer) : NULL;
+    const struct source *source = job->sources ? sources_at(job->sources, pointer) : nullptr;
     if (source && line > source->added_lines)
         return (struct location){source->document, line - source->added_lines, column};
     if (source)
@@ -64,7 +64,8 @@ static const char *reword_help(const struct job *job, const json_t *diagnostic) 
 
 /* The daemon saw a "?" for each byte of another encoding, and can't know why. */
 static bool is_on_foreign_line(struct arena *arena, struct location location) {
-    const char *line = location.document ? document_line(location.document, location.line) : NULL;
+    const char *line =
+        location.document ? document_line(location.document, location.line) : nullptr;
     return line && !is_utf8(arena, arena_strndup(arena, line, strcspn(line, "\n")));
 }
 
@@ -84,7 +85,7 @@ static void note_diagnostic(struct job *job, const json_t *diagnostic, bool is_a
 
 static void take_answer(struct job *job, struct answer answer) {
     if (answer.fault) {
-        job_fail(job, STATUS_SERVICE, (struct location){0}, "", answer.fault)->help =
+        job_fail(job, STATUS_SERVICE, (struct location){}, "", answer.fault)->help =
             answer.help ? answer.help : "";
         return;
     }
@@ -142,7 +143,7 @@ void job_run(struct job *job) {
     const struct command *command = job->command;
     job->printed.arena = job->arena;
     if (command->verb == VERB_INFO) {
-        take_answer(job, service_call(job->arena, job->service, "/info", NULL));
+        take_answer(job, service_call(job->arena, job->service, "/info", nullptr));
         if (!job->status && !command->json)
             show_info(&job->printed, job->service->url, job->answer);
         return;

@@ -27,7 +27,7 @@ struct job {
 
     struct arena *arena;
     const struct document *input;
-    struct sources *sources; /* of a CUDA file; otherwise NULL */
+    struct sources *sources; /* of a CUDA file; otherwise nullptr */
     json_t *request;
     const char *run_args;     /* the text of a JSON file's `run.args`, if that is to be sent */
     string_vec flag_pointers; /* the parts of the request that came from the command line */

@@ -31,25 +31,26 @@ static const char *skip_value(const char *at) {
 }
 
 static bool spells(const char *quote, const char *key) {
-    json_t *string = json_loadb(quote, (size_t)(skip_string(quote) - quote), JSON_DECODE_ANY, NULL);
+    json_t *string =
+        json_loadb(quote, (size_t)(skip_string(quote) - quote), JSON_DECODE_ANY, nullptr);
     bool same = string && !strcmp(json_string_value(string), key);
     json_decref(string);
     return same;
 }
 
-/* The member or item `key` of the value at `at`, or NULL. */
+/* The member or item `key` of the value at `at`, or nullptr. */
 static const char *find_child(const char *at, const char *key) {
     bool is_object = *at == '{';
     if (!is_object && *at != '[')
-        return NULL;
-    size_t items_before = strtoul(key, NULL, 10);
+        return nullptr;
+    size_t items_before = strtoul(key, nullptr, 10);
     for (at = skip_between(at + 1); *at != '}' && *at != ']'; at = skip_between(skip_value(at))) {
         bool found = is_object ? spells(at, key) : items_before-- == 0;
         at = is_object ? skip_between(skip_string(at)) : at;
         if (found)
             return at;
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool is_escape(const char *at, char letter, const char *code) {
@@ -90,7 +91,7 @@ const char *pointer_key(struct arena *arena, const char *step) {
 
 /* Moves *at as far along `pointer` as it leads. False if that is not all the way. */
 static bool follow(struct arena *arena, const char **at, const char *pointer) {
-    for (char *steps = *pointer ? arena_printf(arena, "%s", pointer + 1) : NULL; steps;) {
+    for (char *steps = *pointer ? arena_printf(arena, "%s", pointer + 1) : nullptr; steps;) {
         const char *child = find_child(*at, pointer_key(arena, strsep(&steps, "/")));
         if (!child)
             return false;
@@ -110,5 +111,5 @@ const char *json_text_at(struct arena *arena, const struct document *document,
                          const char *pointer) {
     const char *at = skip_between(document->text);
     return follow(arena, &at, pointer) ? arena_strndup(arena, at, (size_t)(skip_value(at) - at))
-                                       : NULL;
+                                       : nullptr;
 }

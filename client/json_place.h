@@ -8,7 +8,7 @@
 struct location json_locate(struct arena *arena, const struct document *document,
                             const char *pointer, uint32_t line, uint32_t column);
 
-/* A copy of the text of what is at `pointer`, or NULL if nothing is. */
+/* A copy of the text of what is at `pointer`, or nullptr if nothing is. */
 const char *json_text_at(struct arena *arena, const struct document *document, const char *pointer);
 
 /* One step of a pointer, with its "~0" and "~1" undone. */

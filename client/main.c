@@ -36,7 +36,7 @@ static void *allocate_or_exit(size_t size) {
 }
 
 /* On its own, jansson would leave out of a request whatever it had no memory for. */
-static void prepare_jansson(void) {
+static void prepare_jansson() {
     json_free_t release;
     json_get_alloc_funcs(&allocate_for_jansson, &release);
     json_set_alloc_funcs(allocate_or_exit, release);
@@ -77,7 +77,7 @@ static void *work(void *shared) {
         batch->finished++;
     }
     pthread_mutex_unlock(&batch->lock);
-    return NULL;
+    return nullptr;
 }
 
 static struct job *plan_jobs(struct arena *arena, const struct command *command,
@@ -95,7 +95,7 @@ static struct job *plan_jobs(struct arena *arena, const struct command *command,
         if (identify_file(path, &identity))
             *map_slot_bytes(inputs, &identity, sizeof identity) = &jobs[i];
         const char *output = output_path(arena, command, path);
-        const struct job *other = output ? map_get(&input_by_output, output) : NULL;
+        const struct job *other = output ? map_get(&input_by_output, output) : nullptr;
         if (other)
             fail_usage("%s and %s would both write %s", other->path, path, output);
         if (output)
@@ -122,11 +122,12 @@ int main(int argc, char **argv) {
     size_t wanted = (count < command.jobs ? count : command.jobs) - 1;
     pthread_t *helpers = ARENA_ARRAY(arena, pthread_t, count);
     size_t helper_count = 0;
-    while (helper_count < wanted && pthread_create(&helpers[helper_count], NULL, work, &batch) == 0)
+    while (helper_count < wanted &&
+           pthread_create(&helpers[helper_count], nullptr, work, &batch) == 0)
         helper_count++;
     work(&batch);
     while (helper_count)
-        pthread_join(helpers[--helper_count], NULL);
+        pthread_join(helpers[--helper_count], nullptr);
 
     enum status status = report_end(&batch.report);
     arena_free(arena);

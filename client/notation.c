@@ -29,7 +29,8 @@ static const char *skip_characters(const char *at, size_t count) {
 }
 
 static void put_excerpt(struct buf *out, struct location location, bool colour) {
-    const char *line = location.document ? document_line(location.document, location.line) : NULL;
+    const char *line =
+        location.document ? document_line(location.document, location.line) : nullptr;
     if (!line || !*line)
         return;
     size_t before = location.column ? location.column - 1 : 0;
@@ -41,7 +42,7 @@ static void put_excerpt(struct buf *out, struct location location, bool colour) 
     buf_puts(out, *to && *to != '\n' ? "...\n" : "\n");
     if (!location.column)
         return;
-    buf_printf(out, "%*s | %s", snprintf(NULL, 0, "%5u", location.line), "", cut ? "   " : "");
+    buf_printf(out, "%*s | %s", snprintf(nullptr, 0, "%5u", location.line), "", cut ? "   " : "");
     for (const char *caret = skip_characters(line, before); from < caret; from++)
         if (!is_continuation_byte(*from))
             buf_putc(out, *from == '\t' ? '\t' : ' ');
@@ -83,9 +84,10 @@ void note_as_text(struct buf *out, const struct note *note, bool colour) {
  * $GITHUB_WORKSPACE, or else the working directory. A file outside it has an absolute path. */
 static const char *repository_path(struct arena *arena, const char *path) {
     const char *workspace = getenv("GITHUB_WORKSPACE");
-    char *root = realpath(workspace ? workspace : ".", NULL);
-    char *real = realpath(path, NULL);
-    const char *inside = root && real ? text_after(real, arena_printf(arena, "%s/", root)) : NULL;
+    char *root = realpath(workspace ? workspace : ".", nullptr);
+    char *real = realpath(path, nullptr);
+    const char *inside =
+        root && real ? text_after(real, arena_printf(arena, "%s/", root)) : nullptr;
     path = arena_printf(arena, "%s", inside ? inside : real ? real : path);
     free(root);
     free(real);
@@ -146,7 +148,7 @@ json_t *note_as_sarif(struct arena *arena, const struct note *note) {
     json_t *region =
         location.line ? json_pack("{sI sI}", "startLine", (json_int_t)location.line, "startColumn",
                                   (json_int_t)(location.column ? location.column : 1))
-                      : NULL;
+                      : nullptr;
     const char *uri = uri_of(arena, repository_path(arena, location.document->path));
     json_object_set_new(result, "locations",
                         json_pack("[{s{s{ss} so*}}]", "physicalLocation", "artifactLocation", "uri",

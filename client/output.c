@@ -34,7 +34,7 @@ static const char *default_path(struct arena *arena, const struct command *comma
 
 const char *output_path(struct arena *arena, const struct command *command, const char *input) {
     if (command->verb == VERB_CHECK || command->dependencies_only)
-        return NULL;
+        return nullptr;
     if (command->output || command->verb != VERB_COMPILE)
         return command->output;
     return default_path(arena, command, input);
@@ -54,13 +54,13 @@ static void add_output(struct job *job, file_vec *files, const json_t *cubin, co
         file.bytes = field_text(cubin, output_kind(command));
         file.size = strlen(file.bytes);
     } else if (json_object_get(cubin, "data")) {
-        file.bytes = json_read_base64(diags_new(job->arena), json_object_get(cubin, "data"), NULL,
-                                      &file.size);
+        file.bytes = json_read_base64(diags_new(job->arena), json_object_get(cubin, "data"),
+                                      nullptr, &file.size);
     }
     if (file.size)
         VEC_PUSH(job->arena, files, file);
     else
-        job_fail(job, STATUS_SERVICE, (struct location){0}, "",
+        job_fail(job, STATUS_SERVICE, (struct location){}, "",
                  arena_printf(job->arena, "the daemon's answer has no %s", output_kind(command)));
 }
 
@@ -72,7 +72,7 @@ static void add_outputs(struct job *job, file_vec *files, const char *path) {
         return;
     }
     if (!strcmp(path, "-"))
-        job_fail(job, STATUS_USAGE, (struct location){0}, "", "-o - takes one target");
+        job_fail(job, STATUS_USAGE, (struct location){}, "", "-o - takes one target");
     size_t index;
     json_t *cubin;
     json_array_foreach (cubins, index, cubin) {
@@ -118,11 +118,11 @@ static struct file make_rule(const struct job *job, const file_vec *outputs, con
     return (struct file){path, rule.bytes, .size = rule.length};
 }
 
-/* NULL if the command asks for no rule. */
+/* nullptr if the command asks for no rule. */
 static const char *rule_path(const struct job *job, const char *output) {
     const struct command *command = job->command;
     if (!command->dependencies && !command->dependencies_only)
-        return NULL;
+        return nullptr;
     if (command->dependency_file)
         return command->dependency_file;
     if (command->dependencies_only)
@@ -140,13 +140,13 @@ static bool is_an_input(const struct job *job, const char *path) {
 }
 
 static void fail_to_write(struct job *job, const char *path, const char *why) {
-    job_fail(job, STATUS_USAGE, (struct location){0}, "",
+    job_fail(job, STATUS_USAGE, (struct location){}, "",
              arena_printf(job->arena, "cannot write %s: %s", path, why));
 }
 
 /* Writes to each stream, and returns the other files. */
 static file_vec write_streams(struct job *job, const file_vec *files) {
-    file_vec others = {0};
+    file_vec others = {};
     for (size_t i = 0; i < files->count && !job->status; i++) {
         const struct file *file = &files->items[i];
         if (!strcmp(file->path, "-"))
@@ -163,7 +163,7 @@ static file_vec write_streams(struct job *job, const file_vec *files) {
 
 void output_write(struct job *job) {
     const struct command *command = job->command;
-    file_vec files = {0};
+    file_vec files = {};
     const char *output = output_path(job->arena, command, job->path);
     if (output)
         add_outputs(job, &files, output);

@@ -3,7 +3,7 @@
 
 #include "client/job.h"
 
-/* Where the output for `input` goes if it has one target; NULL if the command writes none. */
+/* Where the output for `input` goes if it has one target; nullptr if the command writes none. */
 const char *output_path(struct arena *arena, const struct command *command, const char *input);
 
 /* A file appears whole or not at all. */

@@ -13,7 +13,7 @@
 static atomic_int writers;
 static atomic_int awaited_signal;
 
-static void end_if_signalled(void) {
+static void end_if_signalled() {
     int number = awaited_signal;
     if (number && !writers) {
         (void)signal(number, SIG_DFL);
@@ -26,7 +26,7 @@ static void note_signal(int number) {
     end_if_signalled();
 }
 
-void replace_prepare(void) {
+void replace_prepare() {
     static const int ENDING[] = {SIGINT, SIGTERM, SIGHUP};
     for (size_t i = 0; i < COUNT_OF(ENDING); i++)
         if (signal(ENDING[i], SIG_IGN) != SIG_IGN)
@@ -51,7 +51,7 @@ static const char *temporary_beside(struct arena *arena, const char *path) {
 
 const struct file *replace_files(struct arena *arena, const struct file *files, size_t count) {
     const char **temporary = ARENA_ARRAY(arena, const char *, count);
-    const struct file *failed = NULL;
+    const struct file *failed = nullptr;
     size_t staged = 0;
     writers++;
     for (; staged < count && !failed; staged++) {

@@ -15,7 +15,8 @@ struct report report_begin(struct arena *arena, const struct command *command) {
     const char *terminal = getenv("TERM");
     bool on_terminal = isatty(STDERR_FILENO) && terminal && strcmp(terminal, "dumb") != 0;
     return (struct report){command, arena, on_terminal, .said.arena = arena,
-                           .sarif_results = command->format == FORMAT_SARIF ? json_array() : NULL};
+                           .sarif_results =
+                               command->format == FORMAT_SARIF ? json_array() : nullptr};
 }
 
 static void clear_progress(struct report *report) {

@@ -15,7 +15,7 @@ static const struct {
     const char *endings;
     const char *field;
 } LANGUAGES[] = {
-    [LANGUAGE_JSON] = {"json", NULL},
+    [LANGUAGE_JSON] = {"json", nullptr},
     [LANGUAGE_CUDA] = {"cu cuh cuda", "cuda"},
     [LANGUAGE_PTX] = {"ptx", "ptx"},
     [LANGUAGE_SCRIPT] = {"ptxs script", "script"},
@@ -72,7 +72,7 @@ static json_t *parse_flag(struct job *job, const char *flag, const char *text) {
     json_error_t error;
     json_t *value = json_loads(text, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, &error);
     if (!value)
-        job_fail(job, STATUS_USAGE, (struct location){0}, "",
+        job_fail(job, STATUS_USAGE, (struct location){}, "",
                  arena_printf(job->arena, "%s: `%s` is not JSON: %s", flag, text, error.text));
     return value ? value : json_null();
 }
@@ -109,7 +109,7 @@ static void add_target(struct job *job) {
     if (json_object_get(job->request, "target"))
         return;
     const char *own =
-        job->language == LANGUAGE_PTX ? target_of_ptx(job->arena, job->input->text) : NULL;
+        job->language == LANGUAGE_PTX ? target_of_ptx(job->arena, job->input->text) : nullptr;
     json_t *run = json_object_get(job->request, "run");
     bool on_gpu = run && strcmp(field_text(run, "device"), "sim") != 0;
     json_object_set_new(job->request, "target",
@@ -160,12 +160,12 @@ static json_t *editable_copy(struct job *job, json_t *tree) {
     return request;
 }
 
-/* The daemon's own reader, whose messages name the likely slip. NULL after a failure. */
+/* The daemon's own reader, whose messages name the likely slip. nullptr after a failure. */
 static json_t *parse_file(struct job *job) {
     const char *text = job->input->text;
     char first = text[strspn(text, " \t\n")];
     struct diags *diags = diags_new(job->arena);
-    json_t *tree = first ? body_parse(text, strlen(text), diags) : NULL;
+    json_t *tree = first ? body_parse(text, strlen(text), diags) : nullptr;
     VEC_EACH (each, &diags->list) {
         const struct diag *diag = *each;
         job_fail(job, STATUS_KERNEL, (struct location){job->input, diag->line, diag->column},
@@ -175,7 +175,7 @@ static json_t *parse_file(struct job *job) {
     if (!job->status && !json_is_object(tree))
         job_fail(job, STATUS_KERNEL, (struct location){.document = job->input}, "bad-request",
                  first ? "a request is one JSON object" : "the file is empty");
-    return job->status ? NULL : editable_copy(job, tree);
+    return job->status ? nullptr : editable_copy(job, tree);
 }
 
 static json_t *wrap_file(struct job *job) {
@@ -201,7 +201,7 @@ static json_t *wrap_file(struct job *job) {
 bool request_build(struct job *job) {
     job->input = document_read(job->arena, job->path);
     if (job->input->fault) {
-        job_fail(job, STATUS_USAGE, (struct location){0}, "",
+        job_fail(job, STATUS_USAGE, (struct location){}, "",
                  arena_printf(job->arena, "cannot read %s: %s", job->path, job->input->fault));
         return false;
     }

@@ -22,7 +22,7 @@ enum {
 
 static const char *setting(const char *flag, const char *variable) {
     const char *value = flag ? flag : getenv(variable);
-    return value && *value ? value : NULL;
+    return value && *value ? value : nullptr;
 }
 
 static bool is_one_word(const char *text) {
@@ -59,7 +59,7 @@ static const char *read_authorization(struct arena *arena, const char *token_fil
     if (!is_one_word(token) || (token_file && !length))
         fail_usage("%s must hold one token, with no space or line break in it",
                    token_file ? "the token file" : "PTXD_TOKEN");
-    return length ? arena_printf(arena, "Authorization: Bearer %s", token) : NULL;
+    return length ? arena_printf(arena, "Authorization: Bearer %s", token) : nullptr;
 }
 
 struct service service_configure(struct arena *arena, const struct command *command) {
@@ -93,7 +93,7 @@ static struct reply send_patiently(struct arena *arena, const struct call *call)
         if (!(busy || (broken && breaks++ < RETRIES_IF_BROKEN)) ||
             clock_ms() + pause_ms > give_up_ms)
             return reply;
-        poll(NULL, 0, pause_ms < INT_MAX ? (int)pause_ms : INT_MAX);
+        poll(nullptr, 0, pause_ms < INT_MAX ? (int)pause_ms : INT_MAX);
         backoff_ms = backoff_ms * 2 < LONGEST_PAUSE_MS ? backoff_ms * 2 : LONGEST_PAUSE_MS;
     }
 }

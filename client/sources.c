@@ -19,7 +19,7 @@
 #include "core/base/text.h"
 
 struct found {
-    const char *path; /* NULL if there is no such file */
+    const char *path; /* nullptr if there is no such file */
     struct identity identity;
 };
 
@@ -30,17 +30,17 @@ static struct found find_in(struct sources *sources, const char *folder, const c
     void **slot = map_slot(&sources->found_by_path, path);
     if (!*slot) {
         struct found *found = *slot = ARENA_NEW(sources->arena, struct found);
-        found->path = identify_file(path, &found->identity) ? path : NULL;
+        found->path = identify_file(path, &found->identity) ? path : nullptr;
     }
     return *(struct found *)*slot;
 }
 
-/* `includer` is NULL for a name in angle brackets. */
+/* `includer` is nullptr for a name in angle brackets. */
 static struct found find_header(struct sources *sources, const char *includer, const char *name) {
     struct arena *arena = sources->arena;
     if (*name == '/')
         return find_in(sources, "", name);
-    struct found found = {0};
+    struct found found = {};
     if (includer) {
         size_t length = (size_t)(text_last_part(includer, '/') - includer);
         found = find_in(sources, arena_strndup(arena, includer, length), name);
@@ -103,7 +103,7 @@ static void add_lines(struct sources *sources, struct source *source, struct buf
         buf_printf(out, "#include <%s>\n",
                    found.path ? add_header(sources, found)->key : pre_includes->items[i]);
     }
-    char *real = sources->command->line_info ? realpath(source->document->path, NULL) : NULL;
+    char *real = sources->command->line_info ? realpath(source->document->path, nullptr) : nullptr;
     if (real || source->added_lines) {
         buf_printf(out, "#line 1 %s\n", real ? quoted(arena, real) : "");
         source->added_lines++;
@@ -165,7 +165,7 @@ static const char *rewrite(struct sources *sources, struct source *source) {
         wanted_name = lexer.wants_header_name;
         if (token.kind != CPP_HEADER_NAME)
             continue;
-        struct found found = find_header(sources, *token.text == '"' ? document->path : NULL,
+        struct found found = find_header(sources, *token.text == '"' ? document->path : nullptr,
                                          arena_strndup(arena, token.text + 1, token.length - 2));
         if (!found.path)
             continue;
@@ -187,11 +187,11 @@ static void rewrite_new_files(struct sources *sources) {
 }
 
 static enum lookup add_macro_name(struct sources *sources, const char *name) {
-    struct found chosen = {0};
+    struct found chosen = {};
     VEC_EACH (source, &sources->files) {
         struct found found = (*source)->includes_by_macro
                                  ? find_header(sources, (*source)->document->path, name)
-                                 : (struct found){0};
+                                 : (struct found){};
         if (found.path && chosen.path &&
             (found.identity.device != chosen.identity.device ||
              found.identity.inode != chosen.identity.inode))
@@ -255,9 +255,9 @@ void sources_put(const struct sources *sources, json_t *request) {
 static bool is_spelled_out(const struct sources *sources, const char *name) {
     bool found = false;
     VEC_EACH (option, &sources->command->options)
-        found |= strstr(*option, name) != NULL;
+        found |= strstr(*option, name) != nullptr;
     VEC_EACH (source, &sources->files)
-        found |= strstr((*source)->document->text, name) != NULL;
+        found |= strstr((*source)->document->text, name) != nullptr;
     return found;
 }
 
@@ -274,7 +274,7 @@ const struct source *sources_at(const struct sources *sources, const char *point
     const char *step = text_after(pointer, "/headers/");
     if (step)
         return map_get(&sources->by_key, pointer_key(sources->arena, step));
-    return strcmp(pointer, "/cuda") ? NULL : sources->files.items[0];
+    return strcmp(pointer, "/cuda") ? nullptr : sources->files.items[0];
 }
 
 const char *sources_rename(const struct sources *sources, const char *message) {

@@ -11,7 +11,7 @@
 
 struct source {
     const struct document *document;
-    const char *key;      /* in `headers`; NULL for the CUDA file itself */
+    const char *key;      /* in `headers`; nullptr for the CUDA file itself */
     const char *sent;     /* the text that the daemon gets */
     uint32_t added_lines; /* before the file's first */
     bool includes_by_macro;
@@ -48,7 +48,7 @@ enum lookup { LOOKUP_NOTHING_NEW, LOOKUP_ADDED, LOOKUP_AMBIGUOUS };
  * two files that include by macro would each find another. */
 enum lookup sources_add_missed(struct sources *sources, const char *name);
 
-/* The file at a diagnostic's pointer, or NULL. */
+/* The file at a diagnostic's pointer, or nullptr. */
 const struct source *sources_at(const struct sources *sources, const char *pointer);
 
 /* A compiler's message, with the user's paths in place of the daemon's names for the files. */

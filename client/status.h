@@ -1,6 +1,8 @@
 /* ptxc's exit statuses. When several files fail, the largest wins. */
 #pragma once
 
+#include "core/base/arena.h"
+
 enum status {
     STATUS_OK,
     STATUS_KERNEL,  /* it was rejected, is over a budget, or its run failed */
@@ -9,4 +11,4 @@ enum status {
 };
 
 /* Prints "ptxc: error: ..." and exits with STATUS_USAGE. */
-_Noreturn void fail_usage(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[noreturn]] void fail_usage(const char *format, ...) PRINTF_LIKE(1, 2);

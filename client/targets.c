@@ -20,7 +20,7 @@ static void add_gencode(struct arena *arena, string_vec *names, const char *spec
 }
 
 string_vec targets_from_flags(struct arena *arena, const struct target_flags *flags) {
-    string_vec names = {0};
+    string_vec names = {};
     const string_vec *plain = flags->code.count ? &flags->code : &flags->arch;
     VEC_EACH (name, plain)
         VEC_PUSH(arena, &names, *name);
@@ -30,7 +30,7 @@ string_vec targets_from_flags(struct arena *arena, const struct target_flags *fl
     bool has_real = false;
     VEC_EACH (name, &names)
         has_real |= !text_after(*name, "compute_");
-    string_vec targets = {0};
+    string_vec targets = {};
     struct map seen = {.arena = arena};
     VEC_EACH (name, &names) {
         const char *number = text_after(*name, "compute_");
@@ -46,5 +46,5 @@ const char *target_of_ptx(struct arena *arena, const char *ptx) {
     for (struct cpp_token token; (token = cpp_next(&lexer)).kind != CPP_END;)
         if (token.kind == CPP_NAME && text_after(token.text, "sm_"))
             return arena_strndup(arena, token.text, token.length);
-    return NULL;
+    return nullptr;
 }

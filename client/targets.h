@@ -12,5 +12,5 @@ struct target_flags {
 /* Each target once. Exits if a -gencode is malformed; unknown names are left to the daemon. */
 string_vec targets_from_flags(struct arena *arena, const struct target_flags *flags);
 
-/* What the `.target` directive of `ptx` names, or NULL. */
+/* What the `.target` directive of `ptx` names, or nullptr. */
 const char *target_of_ptx(struct arena *arena, const char *ptx);

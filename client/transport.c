@@ -11,13 +11,13 @@ enum { CONNECT_SECONDS = 10, RECEIVE_BYTES = 1 << 18 };
 static pthread_key_t handle_of_thread;
 
 static bool is_plain_http(const struct service *service) {
-    return text_after(service->url, "http://") != NULL;
+    return text_after(service->url, "http://") != nullptr;
 }
 
 void transport_prepare(const struct service *service) {
     /* Reading OpenSSL's configuration is a sixth of a cache hit, and only TLS has a use for it. */
     if (is_plain_http(service))
-        OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG | OPENSSL_INIT_NO_ATEXIT, NULL);
+        OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG | OPENSSL_INIT_NO_ATEXIT, nullptr);
     curl_global_init(CURL_GLOBAL_DEFAULT);
     pthread_key_create(&handle_of_thread, curl_easy_cleanup);
 }
@@ -55,7 +55,7 @@ void transport_send(const struct call *call, struct reply *reply) {
         reply->fault = "libcurl did not start";
         return;
     }
-    struct curl_slist *headers = curl_slist_append(NULL, "Content-Type: application/json");
+    struct curl_slist *headers = curl_slist_append(nullptr, "Content-Type: application/json");
     if (call->service->authorization)
         headers = curl_slist_append(headers, call->service->authorization);
     char detail[CURL_ERROR_SIZE] = "";

@@ -7,14 +7,14 @@
 struct call {
     const struct service *service;
     const char *path;
-    const char *body; /* NULL for a GET */
+    const char *body; /* nullptr for a GET */
 };
 
 struct reply {
     long status;
     long retry_after_seconds;
     struct buf body;
-    const char *fault; /* why there is no answer, or NULL */
+    const char *fault; /* why there is no answer, or nullptr */
     bool refused;      /* nothing listens there */
     bool may_pass;     /* that fault is of the kind that a restart or a lost node causes */
 };

@@ -32,12 +32,12 @@ struct span {
 
 typedef VEC(struct span) span_vec;
 
-/* The end of the string with no escape or the flat list that opens at `value`; or else NULL. */
+/* The end of the string with no escape or the flat list that opens at `value`; or else nullptr. */
 static const char *end_of_plain(const char *value) {
     if (*value != '"' && *value != '[')
-        return NULL;
+        return nullptr;
     const char *end = value + 1 + strcspn(value + 1, *value == '"' ? "\"\\" : "]\\[{");
-    return *end == '"' || *end == ']' ? end : NULL;
+    return *end == '"' || *end == ']' ? end : nullptr;
 }
 
 /* Inside a string each quote follows a backslash, so `"data":` can't be a part of one. */
@@ -47,7 +47,7 @@ static const char *hide_bulk(struct arena *arena, const char *text, span_vec *hi
     for (const char *at = text; (at = strchr(at, '"')); at++) {
         const char *value = text_after(at, "\"data\":");
         value = value ? value : text_after(at, "\"base64\":");
-        const char *end = value ? end_of_plain(value) : NULL;
+        const char *end = value ? end_of_plain(value) : nullptr;
         if (!end)
             continue;
         buf_append(&rest, copied, (size_t)(value - copied));
@@ -77,9 +77,9 @@ static void restore_bulk(json_t *tree, const span_vec *hidden) {
 }
 
 json_t *wire_read_answer(const struct buf *body) {
-    span_vec hidden = {0};
+    span_vec hidden = {};
     json_t *tree =
-        json_loads(hide_bulk(body->arena, buf_text(body), &hidden), JSON_ALLOW_NUL, NULL);
+        json_loads(hide_bulk(body->arena, buf_text(body), &hidden), JSON_ALLOW_NUL, nullptr);
     restore_bulk(tree, &hidden);
     return arena_keep_json(body->arena, tree);
 }

@@ -6,14 +6,14 @@
 
 #include "core/base/buf.h"
 
-/* `run_args` is JSON text to send as `run.args`, or NULL. */
+/* `run_args` is JSON text to send as `run.args`, or nullptr. */
 const char *wire_write_request(struct arena *arena, json_t *request, const char *run_args);
 
-/* The tree belongs to the body's arena; NULL if the body is not JSON. A buffer's `data` becomes a
- * string of what stood between its brackets. */
+/* The tree belongs to the body's arena; nullptr if the body is not JSON. A buffer's `data` becomes
+ * a string of what stood between its brackets. */
 json_t *wire_read_answer(const struct buf *body);
 
-/* Hands `value`, which may be NULL, to the arena, and returns it. */
+/* Hands `value`, which may be nullptr, to the arena, and returns it. */
 json_t *arena_keep_json(struct arena *arena, json_t *value);
 
 /* "" if the object has no such string. */

@@ -1,11 +1,10 @@
 # From the project's root: docker build -f deploy/Dockerfile -t ptxd .
-FROM debian:12-slim AS build
-RUN apt-get update && apt-get install -y --no-install-recommends make gcc libc6-dev
+FROM gcc:16-trixie AS build
 WORKDIR /src
 COPY . .
-RUN make deb
+RUN make deb CC=gcc
 
-FROM debian:12-slim
+FROM debian:trixie-slim
 RUN --mount=from=build,source=/src/build,target=/build \
     apt-get update && \
     apt-get install -y --no-install-recommends ca-certificates /build/ptxd_*.deb && \

@@ -70,7 +70,7 @@ static bool within_limits(struct text text, struct diags *diags) {
     }
     if (values > LIMIT_JSON_VALUES)
         diag_help(diags,
-                  diag_error(diags, DIAG_TOO_LARGE, place_of(NULL),
+                  diag_error(diags, DIAG_TOO_LARGE, place_of(nullptr),
                              "the JSON may have %d values, not %zu (limit `json_values`)",
                              LIMIT_JSON_VALUES, values),
                   "a buffer's contents are one value as `base64`");
@@ -157,12 +157,12 @@ json_t *body_parse(const char *bytes, size_t size, struct diags *diags) {
     text = (struct text){bytes + skipped, size - skipped};
     if (skip_space(text, 0) == text.size) {
         diag_help(
-            diags, diag_error(diags, DIAG_BAD_JSON, place_of(NULL), "the body is empty"),
+            diags, diag_error(diags, DIAG_BAD_JSON, place_of(nullptr), "the body is empty"),
             "curl -d @FILE sends an empty body when it can't read FILE, or FILE is in UTF-16");
-        return NULL;
+        return nullptr;
     }
     if (!within_limits(text, diags))
-        return NULL;
+        return nullptr;
     struct parsing parsing = {diags->arena, .text = text};
     if (!json_arena_try(diags->arena, load, &parsing))
         arena_run_out(diags->arena);

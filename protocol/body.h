@@ -5,6 +5,6 @@
 
 #include "core/base/diag.h"
 
-/* NULL after reporting where and why the body is not JSON. The tree lies in diags->arena, so it
+/* nullptr after reporting where and why the body is not JSON. The tree lies in diags->arena, so it
  * must be neither changed nor released. */
 json_t *body_parse(const char *bytes, size_t size, struct diags *diags);

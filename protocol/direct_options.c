@@ -63,7 +63,7 @@ static struct arithmetic read_arithmetic(const string_vec *flags) {
                                .flush_to_zero = setting(flags, "--ftz", fast),
                                .approximate_sqrt = !setting(flags, "--prec-sqrt", !fast),
                                .division = setting(flags, "--prec-div", !fast) ? DIVISION_ROUNDED
-                                           : fast                              ? DIVISION_FAST
+                                           : fast ? DIVISION_FAST
                                                   : DIVISION_FULL_RANGE};
 }
 

@@ -45,7 +45,7 @@ bool input_object(struct input in, const char *const *fields) {
 const char *input_string(struct input in) {
     return in.value && input_expect(in, json_is_string(in.value), "a string")
                ? json_string_value(in.value)
-               : NULL;
+               : nullptr;
 }
 
 bool input_flag(struct input in, bool absent) {
@@ -58,7 +58,7 @@ uint64_t input_limited(struct input in, uint64_t least, uint64_t most, const cha
                        uint64_t absent) {
     if (!in.value || !input_expect(in, json_is_number(in.value), "an integer"))
         return absent;
-    struct value count = {0};
+    struct value count = {};
     if (!json_read_number(in.diags->arena, in.value, DTYPE_UINT64, &count) && count.bits >= least &&
         count.bits <= most)
         return (uint64_t)count.bits;
@@ -69,7 +69,7 @@ uint64_t input_limited(struct input in, uint64_t least, uint64_t most, const cha
 }
 
 uint64_t input_count(struct input in, uint64_t least, uint64_t most, uint64_t absent) {
-    return input_limited(in, least, most, NULL, absent);
+    return input_limited(in, least, most, nullptr, absent);
 }
 
 size_t input_choice(struct input in, const char *const *choices) {

@@ -8,7 +8,7 @@
 
 struct input {
     struct diags *diags;
-    json_t *value; /* NULL for an absent field */
+    json_t *value; /* nullptr for an absent field */
     const struct path *path;
 };
 
@@ -21,10 +21,11 @@ struct input input_item(struct input in, size_t index);
 /* Returns `fits`, after reporting what was wanted if it is false. */
 bool input_expect(struct input in, bool fits, const char *wanted);
 
-/* Whether it is an object. Fields other than `fields`, which end with a NULL, are reported too. */
+/* Whether it is an object. Fields other than `fields`, which end with a nullptr, are reported too.
+ */
 bool input_object(struct input in, const char *const *fields);
 
-/* NULL if it is absent, or no string. */
+/* nullptr if it is absent, or no string. */
 const char *input_string(struct input in);
 
 bool input_flag(struct input in, bool absent);
@@ -34,7 +35,7 @@ uint64_t input_count(struct input in, uint64_t least, uint64_t most, uint64_t ab
 uint64_t input_limited(struct input in, uint64_t least, uint64_t most, const char *limit,
                        uint64_t absent);
 
-/* The index among `choices`, which end with a NULL. The first is the default. */
+/* The index among `choices`, which end with a nullptr. The first is the default. */
 size_t input_choice(struct input in, const char *const *choices);
 
 /* A dtype of numbers, or DTYPE_ERROR. */

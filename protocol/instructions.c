@@ -36,7 +36,7 @@ static json_t *describe_groups(const struct isa_form *form) {
                                     target_list(form->targets & choice->targets));
         }
         json_t *described =
-            json_pack("{s:s*, s:b, s:o, s:o}", "name", *group->label ? group->label : NULL,
+            json_pack("{s:s*, s:b, s:o, s:o}", "name", *group->label ? group->label : nullptr,
                       "optional", group->optional, "choices", choices, "targets", limited);
         json_array_append_new(groups,
                               set_if(described, "leading",
@@ -122,7 +122,7 @@ static json_t *syntax_of(struct arena *arena, const struct isa_entry *entry,
     return json_sprintf("%s%s", entry->name, isa_write_syntax(arena, form));
 }
 
-static json_t *special_registers(void) {
+static json_t *special_registers() {
     json_t *list = json_array();
     VEC_EACH (special, &isa_grammar()->specials)
         json_array_append_new(list, json_pack("{s:s, s:s, s:o}", "name", special->name, "type",
@@ -150,7 +150,7 @@ static void report_unknown(const char *name, struct diags *diags) {
     struct suggestion suggestion = {.wanted = name};
     VEC_EACH (entry, &isa_grammar()->entries)
         suggestion_offer(&suggestion, (*entry)->name);
-    struct diag *diag = diag_error(diags, DIAG_UNKNOWN_INSTRUCTION, place_of(NULL),
+    struct diag *diag = diag_error(diags, DIAG_UNKNOWN_INSTRUCTION, place_of(nullptr),
                                    "there is no instruction of that name");
     if (!suggestion_help(&suggestion, diags, diag))
         diag_help(diags, diag, "GET /instructions lists the names, which have no modifiers");
@@ -181,5 +181,5 @@ json_t *instructions_describe(const char *name, struct diags *diags) {
                          forms);
     json_decref(forms);
     report_unknown(name, diags);
-    return NULL;
+    return nullptr;
 }

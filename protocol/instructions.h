@@ -10,5 +10,5 @@ json_t *instructions_list(struct arena *arena);
 
 /* GET /instructions/NAME: the modifiers, rules and operands of each form of that instruction, and
  * of those whose names go on from it (`mbarrier`). If there is none, reports `unknown-instruction`
- * and returns NULL. `name` may be any text. */
+ * and returns nullptr. `name` may be any text. */
 json_t *instructions_describe(const char *name, struct diags *diags);

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 /* jansson's allocator has no context of its own. */
-static _Thread_local struct arena *current;
+static thread_local struct arena *current;
 
 static void *allocate(size_t size) {
     return current ? arena_alloc(current, size, 1) : malloc(size);
@@ -16,7 +16,7 @@ static void release(void *bytes) {
 }
 
 /* Before any thread starts, since it holds for the whole process. */
-__attribute__((constructor)) static void install_allocator(void) {
+[[gnu::constructor]] static void install_allocator() {
     json_set_alloc_funcs(allocate, release);
 }
 

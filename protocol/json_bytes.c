@@ -27,7 +27,7 @@ const void *json_read_base64(struct diags *diags, const json_t *value, const str
     struct input in = {diags, (json_t *)value, path};
     const char *text = input_string(in);
     if (!text)
-        return NULL;
+        return nullptr;
     text = without_blanks(diags->arena, text);
     size_t digits = strspn(text, ALPHABET);
     size_t padding = strspn(text + digits, "=");
@@ -35,7 +35,7 @@ const void *json_read_base64(struct diags *diags, const json_t *value, const str
     if (text[length] || padding > 2 || length % 4) {
         diag_help(diags, INPUT_REFUSE(in, "this is not base64"),
                   "use the standard alphabet, with `+` and `/`, and pad with `=`");
-        return NULL;
+        return nullptr;
     }
     *size = length / 4 * 3 - padding;
     unsigned char *bytes = arena_alloc(diags->arena, length / 4, 3);
@@ -52,7 +52,7 @@ void json_write_base64(struct buf *out, const void *bytes, size_t size) {
 void json_write_sha256(struct buf *out, const void *bytes, size_t size) {
     unsigned char digest[EVP_MAX_MD_SIZE];
     unsigned length;
-    if (!EVP_Digest(bytes, size, digest, &length, EVP_sha256(), NULL))
+    if (!EVP_Digest(bytes, size, digest, &length, EVP_sha256(), nullptr))
         arena_run_out(out->arena);
     buf_putc(out, '"');
     for (unsigned i = 0; i < length; i++)

@@ -6,7 +6,7 @@
 #include "core/base/buf.h"
 #include "core/base/diag.h"
 
-/* Line breaks and spaces are passed over. NULL after a report. */
+/* Line breaks and spaces are passed over. nullptr after a report. */
 const void *json_read_base64(struct diags *diags, const json_t *value, const struct path *path,
                              size_t *size);
 

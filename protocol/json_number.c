@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <float.h>
 #include <math.h>
+#include <stdckdint.h>
 #include <string.h>
 #include <strings.h>
 
@@ -29,8 +30,8 @@ static bool parse_integer(const char *text, struct integer *integer) {
     text += base == 16 ? 2 : 0;
     do {
         const char *digit = memchr(digits, tolower((unsigned char)*text), base);
-        if (!digit || __builtin_mul_overflow(integer->magnitude, base, &integer->magnitude) ||
-            __builtin_add_overflow(integer->magnitude, digit - digits, &integer->magnitude))
+        if (!digit || ckd_mul(&integer->magnitude, integer->magnitude, base) ||
+            ckd_add(&integer->magnitude, integer->magnitude, digit - digits))
             return false;
     } while (*++text);
     return true;
@@ -81,7 +82,7 @@ const char *json_read_number(struct arena *arena, const json_t *json, enum dtype
         return "expected a number";
     if (dtype_is_float(type))
         return float_from_json(json, type, value)
-                   ? NULL
+                   ? nullptr
                    : "a string here is an integer, \"nan\", \"inf\" or \"-inf\"";
     struct integer integer;
     if (!integer_from_json(json, &integer))
@@ -89,9 +90,9 @@ const char *json_read_number(struct arena *arena, const json_t *json, enum dtype
     *value =
         (struct value){type, (wide)(integer.negative ? -integer.magnitude : integer.magnitude)};
     if (type == DTYPE_UINT128)
-        return integer.negative && integer.magnitude ? "a uint128 cannot be negative" : NULL;
+        return integer.negative && integer.magnitude ? "a uint128 cannot be negative" : nullptr;
     if (integer.magnitude <= (uwide)(integer.negative ? -dtype_min(type) : dtype_max(type)))
-        return NULL;
+        return nullptr;
     return arena_printf(arena, "this does not fit in %s, which is from %lld to %llu",
                         dtype_name(type), (long long)dtype_min(type),
                         (unsigned long long)dtype_max(type));

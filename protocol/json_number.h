@@ -6,7 +6,7 @@
 #include "core/base/buf.h"
 #include "core/number/value.h"
 
-/* Converts a number, a boolean, or a number written as a string. Returns NULL, or the reason why
+/* Converts a number, a boolean, or a number written as a string. Returns nullptr, or the reason why
  * not. */
 const char *json_read_number(struct arena *arena, const json_t *json, enum dtype type,
                              struct value *value);

@@ -91,10 +91,10 @@ static void restore(struct lifting *lifting, json_t *value) {
 
 json_t *json_load_bulky(struct arena *arena, const char *text, size_t size, size_t flags,
                         json_error_t *error) {
-    struct lifting lifting = {0};
+    struct lifting lifting = {};
     struct buf rest = {.arena = arena};
     lift(&lifting, text, size, &rest);
-    json_t *tree = rest.length ? json_loadb(rest.bytes, rest.length, flags, error) : NULL;
+    json_t *tree = rest.length ? json_loadb(rest.bytes, rest.length, flags, error) : nullptr;
     restore(&lifting, tree);
     /* A fault's position must be one in the whole text. */
     return tree ? tree : json_loadb(text, size, flags, error);

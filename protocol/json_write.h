@@ -6,7 +6,7 @@
 /* A quoted string. A byte that is not valid UTF-8 becomes U+FFFD. */
 void json_write_string(struct buf *out, const char *text);
 
-/* `,"key":"text"`, or nothing if `text` is NULL. `key` must need no escapes. */
+/* `,"key":"text"`, or nothing if `text` is nullptr. `key` must need no escapes. */
 void json_write_field(struct buf *out, const char *key, const char *text);
 
 /* `,"key":[x,y,z]`, or nothing if x is 0. */

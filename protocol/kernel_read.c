@@ -14,7 +14,7 @@ static struct ast_expr *node(struct input in, enum ast_kind kind, const char *te
 }
 
 static struct ast_expr *error(struct input in) {
-    return node(in, AST_ERROR, NULL, NULL, 0);
+    return node(in, AST_ERROR, nullptr, nullptr, 0);
 }
 
 static struct ast_expr *number(struct input in, struct value value) {
@@ -29,7 +29,7 @@ static struct ast_text read_text(struct input in, const char *const *choices) {
     if (text.text && choices &&
         choose_word(in.diags, DIAG_BAD_REQUEST, place_of(in.path), in.path->key, text.text, choices,
                     count) == count)
-        text.text = NULL;
+        text.text = nullptr;
     return text;
 }
 
@@ -37,7 +37,7 @@ static struct ast_expr *read_expr(struct input in) {
     if (json_is_string(in.value))
         return parse_expr_text(json_string_value(in.value), in.path, in.diags);
     if (json_is_boolean(in.value))
-        return node(in, AST_NAME, json_is_true(in.value) ? "true" : "false", NULL, 0);
+        return node(in, AST_NAME, json_is_true(in.value) ? "true" : "false", nullptr, 0);
     if (!input_expect(in, json_is_number(in.value),
                       "an expression: a string, a number or a boolean"))
         return error(in);
@@ -66,7 +66,7 @@ static struct ast_expr *read_operand(struct input in);
 
 static struct ast_expr *read_vector(struct input in) {
     ast_exprs members = read_list(in, read_operand);
-    return node(in, AST_VECTOR, NULL, members.items, members.count);
+    return node(in, AST_VECTOR, nullptr, members.items, members.count);
 }
 
 static bool has_only(struct input in, const char *const *fields) {
@@ -80,7 +80,7 @@ static struct ast_expr *read_pair(struct input in) {
     if (halves.given && halves.count != 2)
         diag_error(in.diags, DIAG_BAD_REQUEST, halves.place, "a pair has two members, not %zu",
                    halves.count);
-    return halves.count == 2 ? node(in, AST_PAIR, NULL, halves.items, 2) : error(in);
+    return halves.count == 2 ? node(in, AST_PAIR, nullptr, halves.items, 2) : error(in);
 }
 
 /* {"at": a, "sampler": s, "coords": [x, y]} */
@@ -91,7 +91,7 @@ static struct ast_expr *read_bracket(struct input in) {
         members[count++] = read_expr(input_member(in, "sampler"));
     if (json_object_get(in.value, "coords"))
         members[count++] = read_vector(input_member(in, "coords"));
-    return node(in, AST_BRACKET, NULL, members, count);
+    return node(in, AST_BRACKET, nullptr, members, count);
 }
 
 /* {"of": a, "select": "b0"} */
@@ -107,12 +107,13 @@ static struct ast_expr *read_operand(struct input in) {
     if (!json_is_object(in.value))
         return read_expr(in);
     if (json_object_get(in.value, "pair"))
-        return has_only(in, (const char *[]){"pair", NULL}) ? read_pair(in) : error(in);
+        return has_only(in, (const char *[]){"pair", nullptr}) ? read_pair(in) : error(in);
     if (json_object_get(in.value, "at"))
-        return has_only(in, (const char *[]){"at", "sampler", "coords", NULL}) ? read_bracket(in)
-                                                                               : error(in);
+        return has_only(in, (const char *[]){"at", "sampler", "coords", nullptr}) ? read_bracket(in)
+                                                                                  : error(in);
     if (json_object_get(in.value, "of") && json_object_get(in.value, "select"))
-        return has_only(in, (const char *[]){"of", "select", NULL}) ? read_selector(in) : error(in);
+        return has_only(in, (const char *[]){"of", "select", nullptr}) ? read_selector(in)
+                                                                       : error(in);
     INPUT_REFUSE(in, "an operand that is an object has `pair`, `at`, or `of` with `select`");
     return error(in);
 }
@@ -124,7 +125,7 @@ static ast_texts read_texts(struct input in) {
     ast_texts texts = {.given = true, .place = place_of(in.path)};
     bool is_list = json_is_array(in.value);
     for (size_t i = 0; i < (is_list ? json_array_size(in.value) : 1); i++) {
-        struct ast_text text = read_text(is_list ? input_item(in, i) : in, NULL);
+        struct ast_text text = read_text(is_list ? input_item(in, i) : in, nullptr);
         if (text.text)
             VEC_PUSH(in.diags->arena, &texts, text);
     }
@@ -132,7 +133,7 @@ static ast_texts read_texts(struct input in) {
 }
 
 static struct ast_dtype read_dtype(struct input in) {
-    struct ast_text name = read_text(in, NULL);
+    struct ast_text name = read_text(in, nullptr);
     return (struct ast_dtype){
         true, name.text ? dtype_require(name.text, name.place, in.diags) : DTYPE_ERROR, name.place};
 }
@@ -217,7 +218,7 @@ static void report_unknown_field(struct input in, const struct record *record) {
 }
 
 static void read_record(struct input in, const struct record *record, void *into, unsigned depth) {
-    bool seen[MOST_FIELDS] = {0};
+    bool seen[MOST_FIELDS] = {};
     const char *key;
     json_t *value;
     json_object_foreach (in.value, key, value) {

@@ -7,8 +7,8 @@
 #define KERNEL(key_, type_, member) \
     .key = (key_), .type = FIELD_##type_, .offset = offsetof(struct ast_kernel, member)
 
-static const char *const spaces[] = {"shared", "local", NULL};
-static const char *const jumps[] = {"break", "continue", "return", NULL};
+static const char *const spaces[] = {"shared", "local", nullptr};
+static const char *const jumps[] = {"break", "continue", "return", nullptr};
 
 // clang-format off
 static const struct record param_record = {"a parameter", {

@@ -23,7 +23,7 @@ struct field {
     bool required;
     bool whole;                 /* its expressions are integers, so 64.0 means 64 */
     bool empty_counts;          /* an empty list differs from none */
-    const char *const *choices; /* of a text; ends with NULL */
+    const char *const *choices; /* of a text; ends with nullptr */
     const struct record *record;
 };
 

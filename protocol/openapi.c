@@ -12,9 +12,9 @@ static json_t *list_of(json_t *items) {
     return json_pack("{ssso}", "type", "array", "items", items);
 }
 
-/* `words` ends with NULL; with no words, any string. */
+/* `words` ends with nullptr; with no words, any string. */
 static json_t *text_among(const char *const *words) {
-    json_t *choices = words ? json_array() : NULL;
+    json_t *choices = words ? json_array() : nullptr;
     for (; words && *words; words++)
         json_array_append_new(choices, json_string(*words));
     return json_pack("{ssso*}", "type", "string", "enum", choices);
@@ -26,7 +26,7 @@ static json_t *field_schema(const struct field *field) {
     switch (field->type) {
     case FIELD_TEXT: return text_among(field->choices);
     case FIELD_TEXTS:
-        return json_pack("{s[oo]}", "oneOf", text_among(NULL), list_of(text_among(NULL)));
+        return json_pack("{s[oo]}", "oneOf", text_among(nullptr), list_of(text_among(nullptr)));
     case FIELD_DTYPE: return reference("Dtype");
     case FIELD_FLAG: return json_pack("{ss}", "type", "boolean");
     case FIELD_EXPR: return reference("Expression");
@@ -35,7 +35,7 @@ static json_t *field_schema(const struct field *field) {
     case FIELD_DECLS: return list_of(record_schema(field->record));
     case FIELD_BODY: return list_of(reference("Statement"));
     }
-    return NULL;
+    return nullptr;
 }
 
 static json_t *record_schema(const struct record *record) {
@@ -50,30 +50,30 @@ static json_t *record_schema(const struct record *record) {
                      properties, "required", required, "additionalProperties", false);
 }
 
-static json_t *statement_schema(void) {
+static json_t *statement_schema() {
     json_t *kinds = json_array();
     for (size_t kind = 0; kind < AST_STMT_KIND_COUNT; kind++)
         json_array_append_new(kinds, record_schema(&statement_records[kind]));
     return json_pack("{so}", "oneOf", kinds);
 }
 
-static json_t *target_schema(void) {
-    const char *names[TARGET_COUNT + 1] = {0};
+static json_t *target_schema() {
+    const char *names[TARGET_COUNT + 1] = {};
     TARGET_EACH (target, TARGETS_ALL)
         names[target] = target_info(target)->name;
     return text_among(names);
 }
 
-static json_t *dtype_schema(void) {
-    const char *names[DTYPE_COUNT * DTYPE_MOST_NAMES + 1] = {0};
+static json_t *dtype_schema() {
+    const char *names[DTYPE_COUNT * DTYPE_MOST_NAMES + 1] = {};
     size_t count = 0;
     for (enum dtype type = DTYPE_BOOL; type < DTYPE_POINTER; type++)
         count += dtype_names(type, names + count);
     return text_among(names);
 }
 
-static json_t *code_schema(void) {
-    const char *names[DIAG_CODE_COUNT + 1] = {0};
+static json_t *code_schema() {
+    const char *names[DIAG_CODE_COUNT + 1] = {};
     for (enum diag_code code = 0; code < DIAG_CODE_COUNT; code++)
         names[code] = diag_code_name(code);
     json_t *schema = text_among(names);
@@ -82,7 +82,7 @@ static json_t *code_schema(void) {
 }
 
 json_t *openapi_complete(const char *written) {
-    json_t *document = json_loads(written, JSON_REJECT_DUPLICATES, NULL);
+    json_t *document = json_loads(written, JSON_REJECT_DUPLICATES, nullptr);
     json_object_set_new(json_object_get(document, "info"), "version", json_string(PTXD_VERSION));
     json_object_update_new(json_object_get(json_object_get(document, "components"), "schemas"),
                            json_pack("{so so so so so}", "Kernel", record_schema(&kernel_record),

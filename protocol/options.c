@@ -152,13 +152,13 @@ static bool is_spelled(const char *word, size_t length, const char *spelling) {
     return strlen(spelling) == length && !strncmp(bare, spelling, length);
 }
 
-/* The row for `word`, or NULL. Sets *value if the word holds one too. */
+/* The row for `word`, or nullptr. Sets *value if the word holds one too. */
 static const struct option *find_option(const struct option *table, const char *word,
                                         const char **value) {
     size_t length = strcspn(word, "= \t");
     for (const struct option *row = table; row->name; row++) {
         if (is_spelled(word, length, row->name) || is_spelled(word, length, row->alias)) {
-            *value = word[length] ? word + length + 1 + strspn(word + length + 1, " \t") : NULL;
+            *value = word[length] ? word + length + 1 + strspn(word + length + 1, " \t") : nullptr;
             return row;
         }
     }
@@ -168,12 +168,12 @@ static const struct option *find_option(const struct option *table, const char *
             return row;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 /* It stops at the first word past LIMIT_LIST_ITEMS. */
 static string_vec split(struct arena *arena, const char *text, const char *separators) {
-    string_vec words = {0};
+    string_vec words = {};
     while (*(text += strspn(text, separators)) && words.count <= LIMIT_LIST_ITEMS) {
         size_t length = strcspn(text, separators);
         VEC_PUSH(arena, &words, arena_strndup(arena, text, length));
@@ -184,7 +184,7 @@ static string_vec split(struct arena *arena, const char *text, const char *separ
 
 static const char *choice_fault(struct arena *arena, const struct option *row, const char *value) {
     if (text_is_among(value, strlen(value), row->choices))
-        return NULL;
+        return nullptr;
     string_vec choices = split(arena, row->choices, " ");
     struct buf fault = {.arena = arena};
     buf_puts(&fault, "it takes ");
@@ -198,7 +198,7 @@ static const char *number_fault(struct arena *arena, const struct option *row, c
         if (strtoul(value, &end, 10) > row->most || octal)
             break;
         if (!*end)
-            return NULL;
+            return nullptr;
         if (*end != ',' || row->value != VALUE_NUMBERS)
             break;
     }
@@ -213,31 +213,32 @@ static const char *macro_fault(const struct option *row, const char *value) {
     const char *backslash = strrchr(value, '\\');
     size_t length = isdigit((unsigned char)*value) ? 0 : strspn(value, name_characters);
     if (row->value == VALUE_NAME)
-        return length && !value[length] ? NULL : "it takes a macro's name";
+        return length && !value[length] ? nullptr : "it takes a macro's name";
     if (strpbrk(value, "\r\n") || (backslash && !backslash[1]))
         return "a definition is one line; put a longer one in `headers`";
     if (strstr(value, " -D") || strstr(value, " --"))
         return "give each option as an item of its own";
-    return length && strchr("=(", value[length]) ? NULL : "write -DNAME or -DNAME=VALUE";
+    return length && strchr("=(", value[length]) ? nullptr : "write -DNAME or -DNAME=VALUE";
 }
 
-/* What is wrong with `value`, as help; or NULL. */
+/* What is wrong with `value`, as help; or nullptr. */
 static const char *value_fault(struct arena *arena, const struct option *row, const char *value) {
     switch (row->value) {
-    case VALUE_NONE: return value ? "it takes no value; each option is an item of its own" : NULL;
+    case VALUE_NONE:
+        return value ? "it takes no value; each option is an item of its own" : nullptr;
     case VALUE_CHOICE: return choice_fault(arena, row, value);
     case VALUE_NUMBER:
     case VALUE_NUMBERS: return number_fault(arena, row, value);
     case VALUE_MACRO:
     case VALUE_NAME: return macro_fault(row, value);
-    case VALUE_PTXAS: return *value ? NULL : "it takes the assembler's options, such as -O2";
+    case VALUE_PTXAS: return *value ? nullptr : "it takes the assembler's options, such as -O2";
     case VALUE_ANY: break;
     }
-    return NULL;
+    return nullptr;
 }
 
 struct place options_place(struct arena *arena, size_t item) {
-    return place_of(path_index(arena, path_key(arena, NULL, "options"), item));
+    return place_of(path_index(arena, path_key(arena, nullptr, "options"), item));
 }
 
 static struct diag *refuse(const struct checker *checker, const char *word, const char *why) {
@@ -296,7 +297,7 @@ static void accept(const struct checker *checker, const struct option *row, cons
 static void check_word(struct checker *checker) {
     const char *word = checker->words->items[checker->next_word++];
     word += strspn(word, " \t");
-    const char *value = NULL;
+    const char *value = nullptr;
     const struct option *row = find_option(checker->table, word, &value);
     if (!row) {
         refuse_unknown(checker, word);
@@ -318,7 +319,7 @@ static void check_word(struct checker *checker) {
 }
 
 enum option_form options_form(const char *word) {
-    const char *value = NULL;
+    const char *value = nullptr;
     const struct option *row = find_option(nvrtc_options, word, &value);
     if (!row)
         return OPTION_UNKNOWN;
@@ -326,7 +327,7 @@ enum option_form options_form(const char *word) {
 }
 
 struct options options_check(const string_vec *given, struct diags *diags) {
-    struct options result = {0};
+    struct options result = {};
     struct checker checker = {
         .diags = diags, .result = &result, .table = nvrtc_options, .words = given};
     while (checker.next_word < given->count) {

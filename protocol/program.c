@@ -16,13 +16,14 @@
 #include "protocol/kernel_json.h"
 
 static ast_module read_module(const struct program_request *request, struct diags *diags) {
-    const struct path *path = path_key(diags->arena, NULL, request->kernel ? "kernel" : "script");
+    const struct path *path =
+        path_key(diags->arena, nullptr, request->kernel ? "kernel" : "script");
     return request->kernel ? kernel_json_read(request->kernel, path, diags)
                            : script_read(request->script, path, diags);
 }
 
 static string_vec macro_names(struct arena *arena, const string_vec *options) {
-    string_vec names = {0};
+    string_vec names = {};
     VEC_EACH (option, options) {
         const char *macro = text_after(*option, "--define-macro=");
         if (macro)
@@ -120,7 +121,7 @@ static string_vec take_direct_route(const struct program_request *request,
         lower_kernels(kernels, &symbols, request->arithmetic, LOOPS_TUNED, request->targets, diags);
     if (diags->errors == errors) {
         struct ptx_text printed = ptx_print(lowered.module);
-        program->plain_module = lowered.is_plain ? lowered.module : NULL;
+        program->plain_module = lowered.is_plain ? lowered.module : nullptr;
         program->source = printed.text;
         program->map = printed.map;
     }
@@ -152,7 +153,7 @@ struct program program_prepare(const struct program_request *request, struct dia
         check_addresses(request, &kernels, &symbols, program.plain_module, diags);
     for (size_t i = 0; i < kernels.count; i++) {
         const struct kernel *kernel = kernels.items[i];
-        program.has_prelude |= kernel->prelude != NULL;
+        program.has_prelude |= kernel->prelude != nullptr;
         VEC_PUSH(arena, &program.entries,
                  (struct program_entry){kernel->name, symbols.items[i],
                                         kernel->dynamic_shared_bytes, kernel});
@@ -164,7 +165,7 @@ struct program program_prepare(const struct program_request *request, struct dia
 }
 
 entry_vec program_run_entries(struct arena *arena, const struct program *program) {
-    entry_vec entries = {0};
+    entry_vec entries = {};
     VEC_EACH (entry, &program->entries)
         VEC_PUSH(arena, &entries, entry_of_kernel(entry->kernel, entry->symbol));
     return entries;

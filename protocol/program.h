@@ -19,7 +19,7 @@ enum emit {
 };
 
 struct program_request {
-    json_t *kernel;     /* the request's field, of any JSON type; or NULL, and then */
+    json_t *kernel;     /* the request's field, of any JSON type; or nullptr, and then */
     const char *script; /* its script */
     target_set targets;
     unsigned emit;
@@ -38,7 +38,7 @@ struct program_entry {
 };
 
 struct program {
-    /* CUDA C++, the same for every target, or PTX for the oldest; NULL if there was an error. */
+    /* CUDA C++, the same for every target, or PTX for the oldest; nullptr if there was an error. */
     const char *source;
     const struct ptx_module *plain_module; /* what `source` was printed from, if no loop is tuned */
     source_map map;

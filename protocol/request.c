@@ -24,9 +24,9 @@ static bool few_enough(struct input in, size_t count) {
     return count <= LIMIT_LIST_ITEMS;
 }
 
-/* An item that is not a string is reported and comes back as NULL, so that indices hold. */
+/* An item that is not a string is reported and comes back as nullptr, so that indices hold. */
 static string_vec read_strings(struct input in) {
-    string_vec strings = {0};
+    string_vec strings = {};
     if (input_expect(in, json_is_array(in.value), "a list of strings") &&
         few_enough(in, json_array_size(in.value)))
         for (size_t i = 0; i < json_array_size(in.value); i++)
@@ -111,7 +111,7 @@ static void read_ptx(struct reader *reader, struct input in) {
 }
 
 static void read_route(struct reader *reader, struct input in) {
-    reader->request.direct = input_choice(in, (const char *[]){"nvrtc", "direct", NULL});
+    reader->request.direct = input_choice(in, (const char *[]){"nvrtc", "direct", nullptr});
 }
 
 static void read_options(struct reader *reader, struct input in) {
@@ -223,7 +223,7 @@ static void read_fields(struct reader *reader, struct input whole) {
     const char *names[COUNT_OF(FIELDS)];
     for (size_t i = 0; i < COUNT_OF(FIELDS); i++)
         names[i] = FIELDS[i].name;
-    const char *input = NULL;
+    const char *input = nullptr;
     const char *key;
     json_t *value;
     json_object_foreach (whole.value, key, value) {
@@ -268,13 +268,13 @@ static void leave_out_nvrtc(struct input in, struct request *request) {
     if (request->names.count)
         refuse_cpp_field(input_member(in, "names"), request);
     request->direct_options =
-        direct_options_read(&request->options, request->ptx != NULL, in.diags);
+        direct_options_read(&request->options, request->ptx != nullptr, in.diags);
 }
 
 struct request request_read(json_t *tree, uint32_t max_timeout_ms, enum target native,
                             struct diags *diags) {
     struct reader reader = {{.cache = true}, max_timeout_ms, native};
-    struct input in = {diags, tree, NULL};
+    struct input in = {diags, tree, nullptr};
     if (json_is_string(tree)) {
         diag_help(diags, INPUT_REFUSE(in, "expected a request object, but found a string"),
                   "if that string is JSON itself, it was encoded twice");

@@ -14,9 +14,9 @@ enum run_device { RUN_NONE, RUN_GPU, RUN_SIMULATOR };
 /* A field with a fault is left at its default. */
 struct run_request {
     enum run_device device;
-    const char *entry; /* or NULL */
+    const char *entry; /* or nullptr */
     struct launch_shape shape;
-    json_t *args; /* a list, not yet looked into; or NULL */
+    json_t *args; /* a list, not yet looked into; or nullptr */
     uint32_t timeout_ms;
     uint32_t repeat;
     bool reset;
@@ -26,7 +26,7 @@ struct run_request {
 struct run_request run_read(json_t *value, const struct path *path, uint32_t max_timeout_ms,
                             struct diags *diags);
 
-/* Reads the arguments as those of the entry that the request chooses. NULL after a report. The
+/* Reads the arguments as those of the entry that the request chooses. nullptr after a report. The
  * launch belongs to diags->arena. */
 const struct launch *run_bind(const struct run_request *run, const entry_vec *entries,
                               enum target target, struct diags *diags);

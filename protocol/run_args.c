@@ -16,9 +16,9 @@ enum {
 };
 
 struct binder {
-    const struct entry *entry; /* or NULL */
+    const struct entry *entry; /* or nullptr */
     struct launch *launch;
-    unsigned char *bytes; /* of the parameters; NULL if the entry is not known */
+    unsigned char *bytes; /* of the parameters; nullptr if the entry is not known */
     uint64_t buffer_bytes;
     uint64_t returned_bytes;
 };
@@ -26,7 +26,7 @@ struct binder {
 /* Where an argument goes: a parameter, or a field of a struct. */
 struct slot {
     const char *label;
-    const struct entry_param *param; /* NULL for a field, or if the entry is not known */
+    const struct entry_param *param; /* nullptr for a field, or if the entry is not known */
     uint32_t offset;
     uint32_t room;
     unsigned depth; /* of structs around it */
@@ -55,7 +55,7 @@ static bool is_float_param(struct slot slot) {
 
 /* A bare number's dtype. PTX does not tell a signed parameter from an unsigned one. */
 static enum dtype implied_dtype(struct input in, struct slot slot) {
-    const struct isa_type *type = slot.param ? slot.param->type : NULL;
+    const struct isa_type *type = slot.param ? slot.param->type : nullptr;
     if (is_float_param(slot))
         return operand_natural_dtype(type);
     if (type && (type->class != ISA_BITS || !json_is_real(in.value))) {
@@ -72,8 +72,8 @@ static enum dtype implied_dtype(struct input in, struct slot slot) {
 
 static enum dtype stated_dtype(struct input in, struct slot slot) {
     enum dtype type = input_dtype(in);
-    const struct symbol *symbol = slot.param ? slot.param->symbol : NULL;
-    const struct isa_type *declared = slot.param ? slot.param->type : NULL;
+    const struct symbol *symbol = slot.param ? slot.param->symbol : nullptr;
+    const struct isa_type *declared = slot.param ? slot.param->type : nullptr;
     bool clashes = symbol ? type != symbol->type
                           : declared && declared->class != ISA_BITS &&
                                 dtype_is_float(type) != is_float_param(slot);
@@ -90,7 +90,7 @@ static enum dtype stated_dtype(struct input in, struct slot slot) {
 /* These return the argument's size, or 0 after a report. */
 
 static uint32_t read_scalar(const struct binder *binder, struct input in, struct slot slot) {
-    static const char *const fields[] = {"dtype", "value", NULL};
+    static const char *const fields[] = {"dtype", "value", nullptr};
     if (json_is_null(in.value) && !is_float_param(slot))
         return fits(in, slot, ADDRESS_BYTES, "a null pointer") ? ADDRESS_BYTES : 0;
     if (json_is_array(in.value)) {
@@ -107,7 +107,7 @@ static uint32_t read_scalar(const struct binder *binder, struct input in, struct
         type = slot.param->symbol->type;
     else if (slot.param || slot.depth)
         type = implied_dtype(number, slot);
-    struct value value = {0};
+    struct value value = {};
     if (type == DTYPE_ERROR || !fits(in, slot, dtype_bytes(type), dtype_name(type)) ||
         !input_number(number, type, &value))
         return 0;
@@ -157,8 +157,8 @@ static void count_against_limits(struct binder *binder, struct input in,
 }
 
 static uint32_t read_buffer(struct binder *binder, struct input in, struct slot slot) {
-    const struct symbol *symbol = slot.param ? slot.param->symbol : NULL;
-    struct declared_buffer declared = {0};
+    const struct symbol *symbol = slot.param ? slot.param->symbol : nullptr;
+    struct declared_buffer declared = {};
     struct launch_buffer buffer = {
         .label = slot.label, .align = ALLOCATION_ALIGN, .param_offset = slot.offset};
     if (symbol && symbol->space == SPACE_GLOBAL) {
@@ -190,7 +190,7 @@ static uint32_t read_arg(struct binder *binder, struct input in, struct slot slo
 
 /* `taken` marks the struct's bytes that earlier fields have. */
 static void read_field(struct binder *binder, struct input in, struct slot whole, char *taken) {
-    static const char *const fields[] = {"offset", "arg", NULL};
+    static const char *const fields[] = {"offset", "arg", nullptr};
     if (!input_object(in, fields))
         return;
     struct input at = input_member(in, "offset");
@@ -205,14 +205,14 @@ static void read_field(struct binder *binder, struct input in, struct slot whole
     const char *label = arena_printf(in.diags->arena, "the field at %u of %s", offset, whole.label);
     uint32_t size = read_arg(
         binder, arg,
-        (struct slot){label, NULL, whole.offset + offset, whole.room - offset, whole.depth + 1});
+        (struct slot){label, nullptr, whole.offset + offset, whole.room - offset, whole.depth + 1});
     if (memchr(taken + offset, true, size))
         INPUT_REFUSE(at, "this field overlaps an earlier one");
     memset(taken + offset, true, size);
 }
 
 static uint32_t read_struct(struct binder *binder, struct input in, struct slot slot) {
-    static const char *const keys[] = {"struct", "fields", NULL};
+    static const char *const keys[] = {"struct", "fields", nullptr};
     input_object(in, keys);
     struct input size = input_member(in, "struct");
     struct input fields = input_member(in, "fields");
@@ -282,7 +282,7 @@ static bool check_count(struct input in, const struct entry *entry) {
     struct diag *diag =
         INPUT_REFUSE(in, "`%.200s` takes %zu argument%s, but `args` has %zu", entry->name,
                      entry->params.count, entry->params.count == 1 ? "" : "s", given);
-    string_vec labels = {0};
+    string_vec labels = {};
     VEC_EACH (param, &entry->params)
         VEC_PUSH(in.diags->arena, &labels, param->label);
     struct buf list = {.arena = in.diags->arena};

@@ -5,5 +5,5 @@
 #include "core/run/launch.h"
 #include "protocol/input.h"
 
-/* Reads every argument into `launch`. `entry` is NULL if it is not known yet. */
+/* Reads every argument into `launch`. `entry` is nullptr if it is not known yet. */
 void run_args_read(struct input in, const struct entry *entry, struct launch *launch);

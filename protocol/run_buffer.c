@@ -11,11 +11,11 @@
 /* Contents that the request spells out. */
 struct contents {
     struct input in;
-    const void *bytes; /* NULL if there are none, or after a report */
+    const void *bytes; /* nullptr if there are none, or after a report */
     uint64_t size;
 };
 
-/* The one of `keys`, which end with a NULL, that the object has; else an absent field. */
+/* The one of `keys`, which end with a nullptr, that the object has; else an absent field. */
 static struct input one_of(struct input in, const char *const *keys) {
     struct input found = input_member(in, *keys);
     while (*++keys) {
@@ -35,7 +35,7 @@ static struct contents read_list(struct input in, enum dtype type) {
     size_t count = json_array_size(in.value);
     void *bytes = arena_alloc(in.diags->arena, count, dtype_bytes(type));
     for (size_t i = 0; i < count; i++) {
-        struct value value = {0};
+        struct value value = {};
         const char *fault =
             json_read_number(in.diags->arena, json_array_get(in.value, i), type, &value);
         if (fault) {
@@ -130,7 +130,7 @@ static void choose_shape(struct input in, const struct declared_buffer *declared
 
 static struct fill read_fill(struct input in, struct input seed, enum dtype type) {
     const char *word = json_is_string(in.value) ? json_string_value(in.value) : "";
-    struct value value = {0};
+    struct value value = {};
     if (strcmp(word, "random") == 0) {
         bool seeded = seed.value && input_number(seed, DTYPE_UINT64, &value);
         return (struct fill){FILL_RANDOM, .seed = seeded ? (uint64_t)value.bits : 0};
@@ -164,15 +164,15 @@ static struct expectation read_expectation(struct input in, const struct content
     struct expectation expect = {expected->bytes, expected->in.value && is_uniform(expected->in),
                                  read_tolerance(input_member(in, "rtol"), expected),
                                  read_tolerance(input_member(in, "atol"), expected)};
-    struct value value = {0};
+    struct value value = {};
     if (expect.is_uniform && input_number(expected->in, type, &value))
         expect.bytes = arena_copy(in.diags->arena, &value.bits, sizeof value.bits);
     return expect;
 }
 
 static void read_tensormap(struct input in, struct launch_buffer *buffer) {
-    static const char *const fields[] = {"box", "swizzle", "oob_fill", NULL};
-    static const char *const fills[] = {"zero", "nan", NULL};
+    static const char *const fields[] = {"box", "swizzle", "oob_fill", nullptr};
+    static const char *const fills[] = {"zero", "nan", nullptr};
     struct tensormap *map = &buffer->tensormap;
     size_t errors = in.diags->errors;
     if (in.value && !input_object(in, fields))
@@ -199,10 +199,10 @@ static void read_tensormap(struct input in, struct launch_buffer *buffer) {
 
 static void read_image(struct input in, struct launch_buffer *buffer) {
     static const char *const fields[] = {"filter",  "address", "normalized", "channels",
-                                         "layered", "cubemap", NULL};
+                                         "layered", "cubemap", nullptr};
     static const char *const *const surface_fields = &fields[3];
-    static const char *const filters[] = {"point", "linear", NULL};
-    static const char *const addresses[] = {"clamp", "wrap", "mirror", "border", NULL};
+    static const char *const filters[] = {"point", "linear", nullptr};
+    static const char *const addresses[] = {"clamp", "wrap", "mirror", "border", nullptr};
     struct image *image = &buffer->image;
     size_t errors = in.diags->errors;
     if (in.value && !input_object(in, buffer->passing == PASS_SURFACE ? surface_fields : fields))
@@ -222,7 +222,7 @@ static void read_image(struct input in, struct launch_buffer *buffer) {
 
 static void read_passing(struct input in, const struct declared_buffer *declared,
                          struct launch_buffer *buffer) {
-    static const char *const keys[] = {"tensormap", "texture", "surface", NULL};
+    static const char *const keys[] = {"tensormap", "texture", "surface", nullptr};
     struct input given = one_of(in, keys);
     for (size_t i = 0; keys[i]; i++)
         if (given.value && keys[i] == given.path->key)
@@ -244,12 +244,12 @@ static void read_passing(struct input in, const struct declared_buffer *declared
 
 bool run_buffer_read(struct input in, const struct declared_buffer *declared,
                      struct launch_buffer *buffer) {
-    static const char *const fields[] = {"dtype",  "shape",     "data",          "base64",  "fill",
-                                         "seed",   "expect",    "expect_base64", "rtol",    "atol",
-                                         "return", "tensormap", "texture",       "surface", NULL};
-    static const char *const sources[] = {"data", "base64", "fill", NULL};
-    static const char *const expectations[] = {"expect", "expect_base64", NULL};
-    static const char *const returns[] = {"data", "base64", NULL};
+    static const char *const fields[] = {
+        "dtype", "shape", "data",   "base64",    "fill",    "seed",    "expect", "expect_base64",
+        "rtol",  "atol",  "return", "tensormap", "texture", "surface", nullptr};
+    static const char *const sources[] = {"data", "base64", "fill", nullptr};
+    static const char *const expectations[] = {"expect", "expect_base64", nullptr};
+    static const char *const returns[] = {"data", "base64", nullptr};
     size_t errors = in.diags->errors;
     input_object(in, fields);
     buffer->path = in.path;

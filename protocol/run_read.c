@@ -24,10 +24,10 @@ struct run_request run_read(json_t *value, const struct path *path, uint32_t max
                             struct diags *diags) {
     static const char *const fields[] = {"device",  "entry",        "grid",       "block",
                                          "cluster", "shared_bytes", "args",       "repeat",
-                                         "reset",   "flush",        "timeout_ms", NULL};
-    static const char *const devices[] = {"gpu", "sim", NULL};
+                                         "reset",   "flush",        "timeout_ms", nullptr};
+    static const char *const devices[] = {"gpu", "sim", nullptr};
     struct input in = {diags, value, path};
-    struct run_request run = {0};
+    struct run_request run = {};
     if (!input_object(in, fields))
         return run;
     run.device = input_choice(input_member(in, "device"), devices) ? RUN_SIMULATOR : RUN_GPU;
@@ -52,18 +52,18 @@ struct run_request run_read(json_t *value, const struct path *path, uint32_t max
 
 static struct input field(struct diags *diags, const char *key, json_t *value) {
     return (struct input){diags, value,
-                          path_key(diags->arena, path_key(diags->arena, NULL, "run"), key)};
+                          path_key(diags->arena, path_key(diags->arena, nullptr, "run"), key)};
 }
 
 static const struct entry *choose_entry(const char *wanted, const entry_vec *entries,
                                         struct diags *diags) {
-    struct input in = field(diags, "entry", NULL);
+    struct input in = field(diags, "entry", nullptr);
     if (!entries->count) {
         diag_error(diags, DIAG_NO_KERNELS, place_of(in.path->parent), "there is no kernel to run");
-        return NULL;
+        return nullptr;
     }
     const char **names = ARENA_ARRAY(diags->arena, const char *, entries->count);
-    const struct entry *chosen = NULL;
+    const struct entry *chosen = nullptr;
     size_t matches = 0;
     VEC_EACH (entry, entries) {
         names[entry - entries->items] = entry->name;
@@ -84,7 +84,7 @@ static const struct entry *choose_entry(const char *wanted, const entry_vec *ent
                           : diag_error(diags, DIAG_BAD_REQUEST, place_of(in.path->parent),
                                        "there are %zu kernels, so `run` needs an `entry`", matches),
                       wanted ? wanted : "", names, entries->count);
-    return NULL;
+    return nullptr;
 }
 
 const struct launch *run_bind(const struct run_request *run, const entry_vec *entries,
@@ -92,16 +92,16 @@ const struct launch *run_bind(const struct run_request *run, const entry_vec *en
     size_t errors = diags->errors;
     const struct entry *entry = choose_entry(run->entry, entries, diags);
     if (!entry)
-        return NULL;
+        return nullptr;
     struct launch launch = {entry->symbol, .timeout_ms = run->timeout_ms, .repeat = run->repeat,
                             .reset = run->reset, .flush = run->flush};
     struct input args = field(diags, "args", run->args);
     run_args_read(args, entry, &launch);
     if (diags->errors == errors)
         launch_set_shape(&launch, entry, &run->shape, target, args.path->parent, diags);
-    return diags->errors == errors ? arena_copy(diags->arena, &launch, sizeof launch) : NULL;
+    return diags->errors == errors ? arena_copy(diags->arena, &launch, sizeof launch) : nullptr;
 }
 
 void run_check_args(const struct run_request *run, struct diags *diags) {
-    run_args_read(field(diags, "args", run->args), NULL, &(struct launch){0});
+    run_args_read(field(diags, "args", run->args), nullptr, &(struct launch){});
 }

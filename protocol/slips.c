@@ -20,11 +20,11 @@ static bool is_curly_quote(const char *at) {
            text_after(at, "\u201d");
 }
 
-/* For a character that no language here takes outside strings and comments; else NULL. */
+/* For a character that no language here takes outside strings and comments; else nullptr. */
 static const char *slip_in_character(struct arena *arena, const char *at) {
     size_t length = text_character_length(at);
     if (!length || isprint((unsigned char)*at) || isspace((unsigned char)*at))
-        return NULL;
+        return nullptr;
     unsigned code = (unsigned char)*at & (length == 1 ? 0x7fU : 0xffU >> (length + 1));
     for (size_t i = 1; i < length; i++)
         code = code << 6 | ((unsigned char)at[i] & 0x3fU);
@@ -56,7 +56,7 @@ static bool is_file_name(const char *text) {
 static const char *slip_in_markdown(const char *text) {
     return text_after(text + strspn(text, BLANKS), "```")
                ? "the text is inside a Markdown fence; remove the lines with ```"
-               : NULL;
+               : nullptr;
 }
 
 /* JSON */
@@ -84,7 +84,7 @@ static const char *slip_in_body(struct arena *arena, const char *body, size_t si
     if (*first == '\'')
         return "the shell passed the quotes on; put the request in a file and use curl -d @FILE";
     if (*first == '{' || *first == '[')
-        return NULL;
+        return nullptr;
     if (is_file_name(body))
         return "the body is a file's name, not its contents; write curl -d @FILE";
     for (size_t i = 0; i < COUNT_OF(sources); i++)
@@ -108,7 +108,7 @@ static const char *slip_in_string(const json_error_t *error) {
         return "write a backslash in a string as \\\\";
     if (strstr(error->text, "invalid Unicode"))
         return "this is half of a surrogate pair; was a file read in the wrong encoding?";
-    return NULL;
+    return nullptr;
 }
 
 /* Why the token at `at` is out of place. */
@@ -131,7 +131,7 @@ static const char *slip_in_token(const char *body, const char *at) {
     if (strncasecmp(unsigned_at, "nan", 3) == 0 || strncasecmp(unsigned_at, "inf", 3) == 0)
         return "JSON has no NaN or Infinity; in a buffer, write \"nan\", \"inf\" or \"-inf\"";
     if (*at == '"' || *at == '{' || *at == '[')
-        return before && strchr("{[,:", before) ? NULL
+        return before && strchr("{[,:", before) ? nullptr
                                                 : "a comma or a colon is missing before this";
     if (before == '"' && end == at)
         return "the string ends here; write a quote inside it as \\\", or close the one before";
@@ -140,7 +140,7 @@ static const char *slip_in_token(const char *body, const char *at) {
     if (isdigit((unsigned char)*at) || isdigit((unsigned char)before) || *at == '.' || *at == '+')
         return "a JSON number is plain, like 64 or 0.5, with commas between; write anything else "
                "as a string";
-    return NULL;
+    return nullptr;
 }
 
 const char *slips_in_json(struct arena *arena, const char *body, size_t size, size_t at,
@@ -181,7 +181,7 @@ static const char *character_at(const char *text, const struct diag *diag) {
 static const char *slip_in_source(struct arena *arena, const char *text, const char *comment_mark,
                                   const struct diag *diag) {
     const char *at = character_at(text, diag);
-    const char *help = *at ? slip_in_character(arena, at) : NULL;
+    const char *help = *at ? slip_in_character(arena, at) : nullptr;
     if (help)
         return help;
     if (is_file_name(text) && !strchr(text, ' '))
@@ -193,20 +193,21 @@ static const char *slip_in_source(struct arena *arena, const char *text, const c
         comment && comment <= at && (diag->column || diag->code == DIAG_NO_KERNELS);
     if (text_after(at, "\\n") || (is_in_comment && strstr(comment, "\\n")))
         return "the line breaks are escaped once too often; in JSON write \\n, not \\\\n";
-    return is_in_comment ? lost_line_breaks : NULL;
+    return is_in_comment ? lost_line_breaks : nullptr;
 }
 
-/* The source or the header that the diagnostic points at, or NULL. */
+/* The source or the header that the diagnostic points at, or nullptr. */
 static const char *text_of(struct arena *arena, const struct request *request,
                            const struct diag *diag) {
-    if (!strcmp(diag->pointer, path_pointer(arena, path_key(arena, NULL, request_input(request)))))
+    if (!strcmp(diag->pointer,
+                path_pointer(arena, path_key(arena, nullptr, request_input(request)))))
         return request->cuda ? request->cuda : request->ptx ? request->ptx : request->script;
-    const struct path *headers = path_key(arena, NULL, "headers");
+    const struct path *headers = path_key(arena, nullptr, "headers");
     if (text_after(diag->pointer, "/headers/"))
         VEC_EACH (header, &request->headers)
             if (!strcmp(diag->pointer, path_pointer(arena, path_key(arena, headers, header->name))))
                 return header->text;
-    return NULL;
+    return nullptr;
 }
 
 void slips_explain(const struct request *request, struct diags *diags) {
@@ -218,7 +219,7 @@ void slips_explain(const struct request *request, struct diags *diags) {
         const char *text = text_of(diags->arena, request, diag);
         const char *help = text ? slip_in_source(diags->arena, text_normalised(diags->arena, text),
                                                  request->script ? "#" : "//", diag)
-                                : NULL;
+                                : nullptr;
         diag->help = help ? help : diag->help;
         return;
     }
@@ -233,7 +234,8 @@ void slips_check_cuda(const char *source, struct diags *diags) {
         rest = token.text + token.length;
     if (strstr(rest, "__global__"))
         diag_help(diags,
-                  diag_warning(diags, DIAG_SYNTAX, place_of(path_key(diags->arena, NULL, "cuda")),
+                  diag_warning(diags, DIAG_SYNTAX,
+                               place_of(path_key(diags->arena, nullptr, "cuda")),
                                "a kernel is inside a comment"),
                   "%s", lost_line_breaks);
 }

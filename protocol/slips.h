@@ -4,7 +4,7 @@
 
 #include "protocol/request.h"
 
-/* Help for a body that jansson refused, or NULL. `at` is where the offending token starts. A NUL
+/* Help for a body that jansson refused, or nullptr. `at` is where the offending token starts. A NUL
  * follows the body's `size` bytes. */
 const char *slips_in_json(struct arena *arena, const char *body, size_t size, size_t at,
                           const json_error_t *error);

@@ -5,15 +5,14 @@
 FUZZ_SECONDS ?= 600
 FUZZ_TARGETS := $(basename $(notdir $(wildcard tests/fuzz/targets/*.c)))
 FUZZ_HARNESS := $(call objects,$(wildcard tests/fuzz/*.c tests/fuzz/targets/*.c))
-# Unlike gcc, clang 14 does not define the macro by which the arena knows to poison its gaps.
-FUZZ_CFLAGS := $(SANITIZED_CFLAGS) -fsanitize=fuzzer-no-link -D__SANITIZE_ADDRESS__
+FUZZ_CFLAGS := $(SANITIZED_CFLAGS) -fsanitize=fuzzer-no-link
 
 fuzz: fuzzer $(BUILD)/fuzz-seeds
 	$(QUIET)rm -rf $(BUILD)/fuzz/seeds && $(BUILD)/fuzz-seeds $(BUILD)/fuzz/seeds
 	@scripts/run-fuzzer $(BUILD)/fuzz $(FUZZ_SECONDS) $(call only,$(FUZZ_TARGETS))
 
 fuzzer: $(BUILD)/flags | fuzz-packages
-	@$(MAKE) $(BUILD)/fuzz/libfuzzer BUILD=$(BUILD)/fuzz CC=clang CFLAGS='$(FUZZ_CFLAGS)'
+	@$(MAKE) $(BUILD)/fuzz/libfuzzer BUILD=$(BUILD)/fuzz CC=clang-22 CFLAGS='$(FUZZ_CFLAGS)'
 
 # The mutators are no part of what is covered.
 $(BUILD)/tests/fuzz/driver/%.o: private override CFLAGS := -O2 -g

@@ -13,7 +13,7 @@ lint:
 lint-files: $(call only,$(STAMPS))
 
 $(LINT)/%.style: % .clang-format scripts/check-layers docs/architecture.md | lint-packages
-	$(QUIET)clang-format --dry-run --Werror $<
+	$(QUIET)clang-format-22 --dry-run --Werror $<
 	$(QUIET)scripts/check-layers $<
 	@mkdir -p $(@D) && touch $@
 
@@ -21,7 +21,7 @@ $(LINT)/%.tidy: % .clang-tidy $(BUILD)/flags | lint-packages
 	$(call say,LINT,$<)
 	@mkdir -p $(@D)
 	$(QUIET)$(CC) $(SOURCE_FLAGS) $(CFLAGS) -g0 -Werror -MMD -MP -MT $@ -MF $@.d -S $< -o /dev/null
-	$(QUIET)clang-tidy --quiet $< -- $(SOURCE_FLAGS) -fno-caret-diagnostics
+	$(QUIET)clang-tidy-22 --quiet $< -- $(SOURCE_FLAGS) -fno-caret-diagnostics
 	@touch $@
 
 $(LINT)/%.shell: % | lint-packages
@@ -29,6 +29,6 @@ $(LINT)/%.shell: % | lint-packages
 	@mkdir -p $(@D) && touch $@
 
 format: | lint-packages
-	$(QUIET)clang-format -i $(call only,$(C_FILES))
+	$(QUIET)clang-format-22 -i $(call only,$(C_FILES))
 
 -include $(SOURCES:%=$(LINT)/%.tidy.d)

@@ -98,7 +98,7 @@ static void variable_name(const struct setting *setting, char name[NAME_SIZE]) {
         *c = *c == '-' ? '_' : (char)toupper((unsigned char)*c);
 }
 
-static _Noreturn void print_help(void) {
+[[noreturn]] static void print_help() {
     puts(
         "Usage: ptxd [OPTION]...\n"
         "Compiles GPU kernels over HTTP. Try: curl -d @examples/shift.json localhost:8080/compile\n"
@@ -194,7 +194,7 @@ static int read_flag(struct config *config, char **words) {
     return joined || setting->kind == SWITCH ? 1 : 2;
 }
 
-static uint32_t cpu_count(void) {
+static uint32_t cpu_count() {
     cpu_set_t cpus;
     return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? (uint32_t)CPU_COUNT(&cpus) : 1;
 }

@@ -2,18 +2,17 @@
 #pragma once
 
 #include <limits.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "protocol/version.h"
 
 struct config {
     const char *listen;
-    const char *allow_hosts; /* separated by commas; or NULL */
-    const char *cache_dir;   /* NULL for the user's own */
+    const char *allow_hosts; /* separated by commas; or nullptr */
+    const char *cache_dir;   /* nullptr for the user's own */
     const char *gpus;
     const char *gpu_lock_dir;
-    const char *token_file; /* this and the texts below may be NULL */
+    const char *token_file; /* this and the texts below may be nullptr */
     const char *tls_cert;
     const char *tls_key;
     const char *valkey; /* may hold a password */

@@ -89,13 +89,13 @@ void log_line(const char *format, ...) {
     pthread_mutex_unlock(&lines.lock);
 }
 
-void log_start(void) {
+void log_start() {
     pthread_mutex_lock(&lines.lock);
-    lines.buffered = pthread_create(&lines.writer, NULL, run_writer, NULL) == 0;
+    lines.buffered = pthread_create(&lines.writer, nullptr, run_writer, nullptr) == 0;
     pthread_mutex_unlock(&lines.lock);
 }
 
-void log_stop(void) {
+void log_stop() {
     pthread_mutex_lock(&lines.lock);
     bool had_writer = lines.buffered;
     lines.buffered = false;
@@ -105,7 +105,7 @@ void log_stop(void) {
         thread_join_within(lines.writer, STOP_WAIT_SECONDS);
 }
 
-uint64_t log_dropped_lines(void) {
+uint64_t log_dropped_lines() {
     pthread_mutex_lock(&lines.lock);
     uint64_t dropped = lines.dropped;
     pthread_mutex_unlock(&lines.lock);

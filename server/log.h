@@ -15,7 +15,7 @@
 void log_line(const char *format, ...) PRINTF_LIKE(1, 2);
 
 /* Between these, lines are buffered and a thread writes them. Only the front does this. */
-void log_start(void);
-void log_stop(void);
+void log_start();
+void log_stop();
 
-uint64_t log_dropped_lines(void);
+uint64_t log_dropped_lines();

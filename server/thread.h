@@ -2,7 +2,6 @@
 #pragma once
 
 #include <pthread.h>
-#include <stdbool.h>
 #include <time.h>
 
 /* A thread that is stuck must not keep the daemon from exiting. False if it is still running. */
@@ -10,5 +9,5 @@ static inline bool thread_join_within(pthread_t thread, int seconds) {
     struct timespec deadline;
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec += seconds;
-    return pthread_timedjoin_np(thread, NULL, &deadline) == 0;
+    return pthread_timedjoin_np(thread, nullptr, &deadline) == 0;
 }

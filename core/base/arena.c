@@ -2,7 +2,7 @@
 
 #include <sanitizer/asan_interface.h>
 #include <setjmp.h>
-#include <stdalign.h>
+#include <stdckdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -65,12 +65,12 @@ static void release_all_but(struct arena *arena, struct chunk *kept) {
 
 void arena_free(struct arena *arena) {
     if (arena)
-        release_all_but(arena, NULL);
+        release_all_but(arena, nullptr);
     free(arena);
 }
 
 static void release_scratch(void *scratch) {
-    release_all_but(scratch, NULL);
+    release_all_but(scratch, nullptr);
 }
 
 struct arena *arena_scratch(struct arena *parent) {
@@ -89,7 +89,7 @@ void arena_clear(struct arena *scratch) {
     ASAN_UNPOISON_MEMORY_REGION(kept->bytes, used);
     memset(kept->bytes, 0, used);
     ASAN_POISON_MEMORY_REGION(kept->bytes, used);
-    kept->next = NULL;
+    kept->next = nullptr;
     scratch->free_at = (char *)kept->bytes;
     scratch->free_bytes = kept->size;
 }
@@ -107,7 +107,7 @@ bool arena_try(struct arena *arena, void (*work)(void *context), void *context) 
     return true;
 }
 
-_Noreturn void arena_run_out(struct arena *arena) {
+[[noreturn]] void arena_run_out(struct arena *arena) {
     if (!arena->root->escape)
         abort();
     longjmp(*arena->root->escape, 1);
@@ -116,9 +116,9 @@ _Noreturn void arena_run_out(struct arena *arena) {
 /* Zeroed. Doing that for a chunk at a time is far cheaper than for each small object. */
 static char *add_chunk(struct arena *arena, size_t size) {
     struct chunk *chunk =
-        size <= arena->root->budget_bytes ? calloc(1, sizeof *chunk + size) : NULL;
+        size <= arena->root->budget_bytes ? calloc(1, sizeof *chunk + size) : nullptr;
     if (!chunk)
-        return NULL;
+        return nullptr;
     arena->root->budget_bytes -= size;
     chunk->size = size;
     chunk->next = arena->chunks;
@@ -142,8 +142,8 @@ static char *carve_anew(struct arena *arena, size_t padded) {
 
 static inline void *alloc_or_null(struct arena *arena, size_t count, size_t size) {
     size_t total;
-    if (__builtin_mul_overflow(count, size, &total) || total > (size_t)-1 / 2)
-        return NULL;
+    if (ckd_mul(&total, count, size) || total > (size_t)-1 / 2)
+        return nullptr;
     size_t padded = (total + (total ? SPARE_BYTES : 1) + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     char *bytes = arena->free_at;
     if (padded <= arena->free_bytes) {

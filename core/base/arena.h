@@ -1,12 +1,11 @@
 /* One arena for each request: allocate freely, release everything with one call.
  *
- * Allocation never returns NULL. When the arena's budget or the machine's memory runs out, control
- * leaves through the innermost arena_try(), so code under it needs no failure paths of its own and
- * must hang whatever else it owns on arena_defer(). */
+ * Allocation never returns nullptr. When the arena's budget or the machine's memory runs out,
+ * control leaves through the innermost arena_try(), so code under it needs no failure paths of its
+ * own and must hang whatever else it owns on arena_defer(). */
 #pragma once
 
 #include <stdarg.h>
-#include <stdbool.h>
 #include <stddef.h>
 
 #define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
@@ -14,7 +13,7 @@
 
 struct arena;
 
-/* NULL if there is no memory even for the arena itself. */
+/* nullptr if there is no memory even for the arena itself. */
 struct arena *arena_new(size_t budget_bytes);
 void arena_free(struct arena *arena);
 
@@ -27,7 +26,7 @@ void arena_clear(struct arena *scratch);
 bool arena_try(struct arena *arena, void (*work)(void *context), void *context);
 
 /* For an allocation that failed elsewhere, as in a library: leaves as if the arena had run out. */
-_Noreturn void arena_run_out(struct arena *arena);
+[[noreturn]] void arena_run_out(struct arena *arena);
 
 /* arena_free() calls release(resource), latest first. If this call runs out, it releases at once.
  */

@@ -3,7 +3,7 @@
 #include <time.h>
 
 /* Milliseconds on a clock that never steps back. */
-static inline double clock_ms(void) {
+static inline double clock_ms() {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;

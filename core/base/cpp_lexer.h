@@ -2,7 +2,6 @@
  * expanded. That is enough to find includes, names and the extent of a function. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

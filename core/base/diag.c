@@ -25,14 +25,14 @@ static struct diag *keep(struct diags *diags, const struct diag *diag) {
         arena_printf(diags->arena, "%d %d %u %u %s %s", (int)diag->severity, (int)diag->code,
                      diag->line, diag->column, diag->pointer, diag->message);
     if (!map_add(&diags->seen, identity))
-        return NULL;
+        return nullptr;
     struct diag *kept = arena_copy(diags->arena, diag, sizeof *diag);
     VEC_PUSH(diags->arena, &diags->list, kept);
     return kept;
 }
 
 struct diag *diag_add(struct diags *diags, struct diag diag) {
-    return count_and_drop(diags, diag.severity) ? NULL : keep(diags, &diag);
+    return count_and_drop(diags, diag.severity) ? nullptr : keep(diags, &diag);
 }
 
 /* What a message quotes of the request can be megabytes long. */
@@ -47,7 +47,7 @@ PRINTF_LIKE(5, 0)
 static struct diag *report(struct diags *diags, enum severity severity, enum diag_code code,
                            struct place place, const char *format, va_list args) {
     if (count_and_drop(diags, severity))
-        return NULL;
+        return nullptr;
     return keep(diags, &(struct diag){.severity = severity,
                                       .code = code,
                                       .message = sentence(diags, format, args),

@@ -60,7 +60,7 @@ struct diag {
     enum severity severity;
     enum diag_code code;
     const char *message;
-    const char *help; /* NULL when there is no likely fix */
+    const char *help; /* nullptr when there is no likely fix */
     const char *pointer;
     uint32_t line; /* as in struct place */
     uint32_t column;
@@ -76,7 +76,7 @@ struct diags {
 
 struct diags *diags_new(struct arena *arena);
 
-/* Each returns the record for diag_help(), or NULL if it was not kept: because it repeats an
+/* Each returns the record for diag_help(), or nullptr if it was not kept: because it repeats an
  * earlier one, or because there are LIMIT_DIAGNOSTICS already. The first error is always kept. */
 struct diag *diag_add(struct diags *diags, struct diag diag);
 struct diag *diag_error(struct diags *diags, enum diag_code code, struct place place,
@@ -84,7 +84,7 @@ struct diag *diag_error(struct diags *diags, enum diag_code code, struct place p
 struct diag *diag_warning(struct diags *diags, enum diag_code code, struct place place,
                           const char *format, ...) PRINTF_LIKE(4, 5);
 
-/* Does nothing if `diag` is NULL. */
+/* Does nothing if `diag` is nullptr. */
 void diag_help(struct diags *diags, struct diag *diag, const char *format, ...) PRINTF_LIKE(3, 4);
 
 const char *diag_code_name(enum diag_code code);

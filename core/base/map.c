@@ -48,7 +48,7 @@ static void grow(struct map *map) {
 }
 
 void *map_get_bytes(const struct map *map, const void *key, size_t length) {
-    return map->count ? probe(map, key, length, hash_bytes(key, length))->value : NULL;
+    return map->count ? probe(map, key, length, hash_bytes(key, length))->value : nullptr;
 }
 
 void *map_get(const struct map *map, const char *key) {
@@ -62,7 +62,7 @@ void **map_slot_bytes(struct map *map, const void *key, size_t length) {
     struct map_slot *slot = probe(map, key, length, hash);
     if (!slot->key) {
         *slot =
-            (struct map_slot){arena_copy(map->arena, key, length), (uint32_t)length, hash, NULL};
+            (struct map_slot){arena_copy(map->arena, key, length), (uint32_t)length, hash, nullptr};
         map->count++;
     }
     return &slot->value;

@@ -10,11 +10,12 @@ struct map {
     size_t capacity;
 };
 
-/* The key's value, or NULL. */
+/* The key's value, or nullptr. */
 void *map_get_bytes(const struct map *map, const void *key, size_t length);
 void *map_get(const struct map *map, const char *key);
 
-/* Where the key's value is kept: NULL at first. Copies a new key. Valid until the next new key. */
+/* Where the key's value is kept: nullptr at first. Copies a new key. Valid until the next new key.
+ */
 void **map_slot_bytes(struct map *map, const void *key, size_t length);
 void **map_slot(struct map *map, const char *key);
 

@@ -6,10 +6,10 @@
 
 #include "core/base/arena.h"
 
-/* NULL is the request itself. */
+/* nullptr is the request itself. */
 struct path {
     const struct path *parent;
-    const char *key; /* NULL for an item of a list */
+    const char *key; /* nullptr for an item of a list */
     size_t index;
 };
 

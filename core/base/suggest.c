@@ -53,7 +53,7 @@ void suggestion_offer(struct suggestion *suggestion, const char *candidate) {
 bool suggestion_help(const struct suggestion *suggestion, struct diags *diags, struct diag *diag) {
     if (suggestion->best)
         diag_help(diags, diag, "did you mean `%s`?", suggestion->best);
-    return suggestion->best != NULL;
+    return suggestion->best != nullptr;
 }
 
 void suggest_among(struct diags *diags, struct diag *diag, const char *word,

@@ -5,7 +5,7 @@
 
 struct suggestion {
     const char *wanted;
-    const char *best; /* NULL while nothing is close enough to be a slip of the hand */
+    const char *best; /* nullptr while nothing is close enough to be a slip of the hand */
     size_t distance;
 };
 

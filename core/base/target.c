@@ -3,7 +3,7 @@
 #include <string.h>
 
 #define TARGET_ROW(name, sm, suffix, shared_kib) \
-    {"sm_" #name, sm, suffix, (size_t)(shared_kib)*1024},
+    {"sm_" #name, sm, suffix, (size_t)(shared_kib) * 1024},
 static const struct target_info targets[] = {TARGETS(TARGET_ROW)};
 
 const unsigned most_threads[3] = {1024, 1024, 64};

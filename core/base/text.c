@@ -5,14 +5,14 @@
 #include "core/base/buf.h"
 
 uint32_t text_take_number(const char **text) {
-    char *end = NULL;
+    char *end = nullptr;
     uint32_t number = (uint32_t)strtoul(*text, &end, 10);
     *text = end;
     return number;
 }
 
 string_vec text_lines(struct arena *arena, const char *text) {
-    string_vec lines = {0};
+    string_vec lines = {};
     char *rest = arena_copy(arena, text, strlen(text) + 1);
     while (rest)
         VEC_PUSH(arena, &lines, strsep(&rest, "\n"));

@@ -1,22 +1,21 @@
 /* Small questions about C strings. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
 #include "core/base/vec.h"
 
-/* What follows `prefix` in `text`; NULL if `text` does not start with it. */
+/* What follows `prefix` in `text`; nullptr if `text` does not start with it. */
 static inline const char *text_after(const char *text, const char *prefix) {
     size_t length = strlen(prefix);
-    return strncmp(text, prefix, length) ? NULL : text + length;
+    return strncmp(text, prefix, length) ? nullptr : text + length;
 }
 
-/* What follows the first `part` in `text`, or NULL. */
+/* What follows the first `part` in `text`, or nullptr. */
 static inline const char *text_past(const char *text, const char *part) {
     const char *found = strstr(text, part);
-    return found ? found + strlen(part) : NULL;
+    return found ? found + strlen(part) : nullptr;
 }
 
 /* What follows the last `separator`; all of `text` if there is none. */

@@ -38,7 +38,7 @@ static void check_shape(struct checker *checker, const ast_exprs *shape, struct 
         return;
     }
     bool is_param = buffer->space == SPACE_GLOBAL;
-    expr_vec extents = {0};
+    expr_vec extents = {};
     VEC_EACH (ast, shape) {
         struct expr *extent =
             (is_param ? check_integer : check_constant)(checker, *ast, "an extent");

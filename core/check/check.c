@@ -18,9 +18,9 @@ static struct kernel *check_kernel(struct checker checker, const struct ast_kern
     struct kernel *kernel = ARENA_NEW(checker.arena, struct kernel);
     *kernel = (struct kernel){
         .arena = checker.arena,
-        .name = check_name(&checker, ast->name) ? ast->name.text : NULL,
+        .name = check_name(&checker, ast->name) ? ast->name.text : nullptr,
         .place = ast->place,
-        .prelude = ast->prelude.text ? text_skip_byte_order_mark(ast->prelude.text) : NULL,
+        .prelude = ast->prelude.text ? text_skip_byte_order_mark(ast->prelude.text) : nullptr,
         .prelude_place = ast->prelude.place};
     checker.kernel = kernel;
     check_params(&checker, &ast->params);
@@ -30,7 +30,7 @@ static struct kernel *check_kernel(struct checker checker, const struct ast_kern
     return kernel;
 }
 
-/* The first statement that `room` does not cover, or NULL. */
+/* The first statement that `room` does not cover, or nullptr. */
 static const struct ast_stmt *first_in_excess(const ast_body *body, size_t *room) {
     VEC_EACH (stmt, body) {
         if (!*room)
@@ -41,7 +41,7 @@ static const struct ast_stmt *first_in_excess(const ast_body *body, size_t *room
         if (excess)
             return excess;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* Counting is far cheaper than checking, so a module that is too large is refused first. */
@@ -66,7 +66,7 @@ static bool check_size(const ast_module *module, struct diags *diags) {
 
 kernel_vec check_module(const ast_module *module, target_set targets, struct diags *diags) {
     if (!check_size(module, diags))
-        return (kernel_vec){0};
+        return (kernel_vec){};
     struct arena *arena = diags->arena;
     struct map instructions = {.arena = arena};
     struct map names = {.arena = arena};
@@ -79,7 +79,7 @@ kernel_vec check_module(const ast_module *module, target_set targets, struct dia
         .forms = {.arena = arena, .distribute = true, .resolve = linear_through_lets},
         .stray_addr = DIAG_OFFSET_UNCONSUMED,
     };
-    kernel_vec kernels = {0};
+    kernel_vec kernels = {};
     VEC_EACH (ast, module) {
         struct kernel *kernel = check_kernel(fresh, *ast);
         if (kernel->name && !map_add(&names, kernel->name))

@@ -20,7 +20,7 @@ struct bound_loop {
     struct loop *loop;
     struct place place;
     struct launch_axis axes[2]; /* the outer one first */
-    struct expr *extents[2];    /* what each must cover; NULL if the launch cannot say */
+    struct expr *extents[2];    /* what each must cover; nullptr if the launch cannot say */
     size_t count;
 };
 
@@ -34,7 +34,7 @@ struct checker {
     VEC(struct binding) bindings;
     struct linear_reader forms;
     enum diag_code stray_addr; /* what an addr() inside the expression at hand would be */
-    const struct loop *loop;   /* the innermost `for`; NULL in a `while` */
+    const struct loop *loop;   /* the innermost `for`; nullptr in a `while` */
     unsigned loop_depth;
     const struct ast_text *bound[BUILTIN_COUNT][AXIS_COUNT]; /* by the loops around */
     VEC(struct bound_loop) bound_loops;
@@ -55,7 +55,7 @@ void check_declare_once(struct checker *checker, struct symbol *symbol, size_t f
 /* Ends the bindings from `first` on. */
 void check_forget(struct checker *checker, size_t first);
 
-/* Reports `unknown-name` and returns NULL if there is none. */
+/* Reports `unknown-name` and returns nullptr if there is none. */
 struct symbol *check_lookup(struct checker *checker, const char *name, struct place place);
 
 /* number.c */
@@ -81,7 +81,7 @@ struct expr *check_constant(struct checker *checker, struct ast_expr *ast, const
 unsigned check_count(struct checker *checker, struct ast_expr *ast, const char *what, unsigned low,
                      unsigned high, enum diag_code code);
 
-/* A buffer or a view with one index for each dimension; or a report, and NULL. */
+/* A buffer or a view with one index for each dimension; or a report, and nullptr. */
 struct symbol *check_indexed(struct checker *checker, const struct ast_expr *ast);
 
 /* "an int32", "a pointer into shared memory" */
@@ -119,7 +119,7 @@ enum dtype check_number_dtype(struct checker *checker, struct ast_dtype dtype);
 void check_launch(struct checker *checker, const struct ast_kernel *ast);
 void check_launch_finish(struct checker *checker, const struct ast_kernel *ast);
 
-/* `expr` in terms of scalar parameters alone, with lets substituted; or NULL. */
+/* `expr` in terms of scalar parameters alone, with lets substituted; or nullptr. */
 struct expr *in_parameters(struct checker *checker, struct expr *expr);
 
 /* One statement each, in the file of that name */

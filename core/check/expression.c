@@ -17,7 +17,7 @@ const char *describe(struct checker *checker, const struct expr *expr) {
 struct diag *check_mismatch(struct checker *checker, const struct ast_expr *ast,
                             const struct expr *expr, const char *wanted) {
     if (expr->op == OP_ERROR)
-        return NULL;
+        return nullptr;
     struct diag *diag =
         diag_error(checker->diags, DIAG_TYPE_MISMATCH, ast->place, "%s, but `%.80s` is %s", wanted,
                    ast_text(checker->arena, ast), describe(checker, expr));
@@ -67,7 +67,7 @@ static struct expr *check_named(struct checker *checker, struct ast_expr *ast) {
 struct symbol *check_indexed(struct checker *checker, const struct ast_expr *ast) {
     struct symbol *buffer = check_lookup(checker, ast->text, ast->place);
     if (!buffer || buffer->type == DTYPE_ERROR)
-        return NULL;
+        return nullptr;
     if (!holds_elements(buffer) || buffer->space == SPACE_PARAM) {
         struct diag *diag =
             diag_error(checker->diags, DIAG_TYPE_MISMATCH, ast->place, "`%s` is %s, not a buffer",
@@ -76,13 +76,13 @@ struct symbol *check_indexed(struct checker *checker, const struct ast_expr *ast
             diag_help(checker->diags, diag, "a parameter is a buffer if it has a shape");
         if (buffer->type == DTYPE_POINTER)
             diag_help(checker->diags, diag, "a scope's view is a window that can be indexed");
-        return NULL;
+        return nullptr;
     }
     size_t rank = buffer->shape.count;
     if (ast->kind == AST_INDEX && ast->count != rank) {
         diag_error(checker->diags, DIAG_TYPE_MISMATCH, ast->place, "`%s` takes %zu %s, not %zu",
                    ast->text, rank, rank == 1 ? "index" : "indices", ast->count);
-        return NULL;
+        return nullptr;
     }
     return buffer;
 }

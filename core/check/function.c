@@ -12,9 +12,9 @@ bool check_argument_count(struct checker *checker, const struct ast_expr *call, 
 
 /* A pointer's or a handle's bits are a uint64. */
 static struct expr *as_bits(struct checker *checker, struct expr *value) {
-    return dtype_is_number(value->type)
-               ? value
-               : expr_new(checker->arena, OP_BITCAST, DTYPE_UINT64, NULL, &value, 1, value->place);
+    return dtype_is_number(value->type) ? value
+                                        : expr_new(checker->arena, OP_BITCAST, DTYPE_UINT64,
+                                                   nullptr, &value, 1, value->place);
 }
 
 static struct expr *check_conversion(struct checker *checker, const struct ast_expr *ast,
@@ -47,14 +47,14 @@ static struct expr *check_bitcast(struct checker *checker, const struct ast_expr
         return expr_error(checker->arena, ast->place);
     }
     bool is_conversion = dtype_is_integer(type) && dtype_is_integer(value->type);
-    return expr_new(checker->arena, is_conversion ? OP_CONVERT : OP_BITCAST, type, NULL, &value, 1,
-                    ast->place);
+    return expr_new(checker->arena, is_conversion ? OP_CONVERT : OP_BITCAST, type, nullptr, &value,
+                    1, ast->place);
 }
 
 static struct expr *check_shared_address(struct checker *checker, const struct ast_expr *ast) {
     struct expr *pointer = check_expr(checker, ast->args[0]);
     if (pointer->type == DTYPE_POINTER && expr_pointee(pointer)->space == SPACE_SHARED)
-        return expr_new(checker->arena, OP_SHARED_ADDRESS, DTYPE_UINT32, NULL, &pointer, 1,
+        return expr_new(checker->arena, OP_SHARED_ADDRESS, DTYPE_UINT32, nullptr, &pointer, 1,
                         ast->place);
     if (pointer->op != OP_ERROR)
         diag_error(checker->diags, DIAG_ADDRESS_SPACE, pointer->place,

@@ -4,7 +4,7 @@
 
 static const struct isa_instruction *resolve(struct checker *checker, struct ast_text opcode) {
     const struct isa_instruction *form =
-        opcode.text ? map_get(checker->instructions, opcode.text) : NULL;
+        opcode.text ? map_get(checker->instructions, opcode.text) : nullptr;
     if (form || !opcode.text)
         return form;
     form = isa_resolve(opcode.text, opcode.place, checker->diags);
@@ -16,8 +16,8 @@ static void report_count(struct checker *checker, const struct ast_stmt *ast,
                          const struct isa_instruction *form, const struct given *given) {
     struct arena *arena = checker->arena;
     struct map seen = {.arena = arena};
-    string_vec counts = {0};
-    string_vec lists = {0};
+    string_vec counts = {};
+    string_vec lists = {};
     for (size_t i = 0; i < form->signature_count; i++) {
         const struct isa_signature *signature = &form->signatures[i];
         const char *count = arena_printf(arena, "%zu", signature->operand_count);
@@ -75,7 +75,7 @@ static struct attempt attempt(struct checker *checker, const struct isa_signatur
 
 static struct attempt best_attempt(struct checker *checker, const struct isa_instruction *form,
                                    const struct given *given, size_t count) {
-    struct attempt best = {0};
+    struct attempt best = {};
     for (size_t i = 0; i < form->signature_count && (!best.signature || best.badness); i++) {
         if (form->signatures[i].operand_count != count)
             continue;
@@ -92,7 +92,7 @@ void check_instruction(struct checker *checker, const struct ast_stmt *ast, bloc
     struct given *given = ARENA_ARRAY(checker->arena, struct given, count);
     for (size_t i = 0; i < count; i++)
         given[i] = operand_read(checker, ast->args.items[i]);
-    struct expr *guard = ast->pred ? check_converted(checker, ast->pred, DTYPE_BOOL) : NULL;
+    struct expr *guard = ast->pred ? check_converted(checker, ast->pred, DTYPE_BOOL) : nullptr;
     if (!form)
         return;
     struct attempt best = best_attempt(checker, form, given, count);

@@ -13,17 +13,17 @@ enum {
 
 static struct expr *substitute(struct arena *arena, struct expr *expr, unsigned *budget) {
     if (!*budget || !expr->stable || expr->op == OP_ADDRESS)
-        return NULL;
+        return nullptr;
     --*budget;
     if (expr->op == OP_SYMBOL && expr->symbol->kind != SYMBOL_PARAM)
-        return expr->symbol->value ? substitute(arena, expr->symbol->value, budget) : NULL;
+        return expr->symbol->value ? substitute(arena, expr->symbol->value, budget) : nullptr;
     if (!expr->count)
         return expr;
     struct expr **args = ARENA_ARRAY(arena, struct expr *, expr->count);
     for (size_t i = 0; i < expr->count; i++) {
         args[i] = substitute(arena, expr->args[i], budget);
         if (!args[i])
-            return NULL;
+            return nullptr;
     }
     return expr_rebuild(arena, expr, args);
 }
@@ -281,7 +281,7 @@ static void place_loop(struct checker *checker, const struct ast_kernel *ast,
 static void define_laneid(struct checker *checker) {
     struct arena *arena = checker->arena;
     struct kernel *kernel = checker->kernel;
-    struct expr *rank = NULL;
+    struct expr *rank = nullptr;
     bool rows_are_warps = kernel->block[0] && kernel->block[0] % WARP_SIZE == 0;
     for (unsigned axis = rows_are_warps ? 1 : AXIS_COUNT; axis-- > 0;) {
         struct expr *index = builtin(checker, BUILTIN_THREAD_IDX, axis);

@@ -133,7 +133,7 @@ static void check_for(struct checker *checker, const struct ast_stmt *ast, struc
     check_loop_body(checker, ast, stmt);
     check_forget(checker, outer);
     for (size_t i = 0; i < bound.count; i++)
-        checker->bound[bound.axes[i].builtin][bound.axes[i].axis] = NULL;
+        checker->bound[bound.axes[i].builtin][bound.axes[i].axis] = nullptr;
 }
 
 void check_loop(struct checker *checker, const struct ast_stmt *ast, block *out) {

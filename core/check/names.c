@@ -73,11 +73,11 @@ static void report_unknown(struct checker *checker, const char *name, struct pla
 struct symbol *check_lookup(struct checker *checker, const char *name, struct place place) {
     const char *dot = strchr(name, '.');
     const struct symbol *hider =
-        dot ? map_get_bytes(&checker->names, name, (size_t)(dot - name)) : NULL;
+        dot ? map_get_bytes(&checker->names, name, (size_t)(dot - name)) : nullptr;
     if (hider) {
         diag_error(checker->diags, DIAG_UNKNOWN_NAME, place,
                    "`%s` is declared by this kernel, and has no `%s`", hider->name, dot);
-        return NULL;
+        return nullptr;
     }
     struct symbol *symbol = map_get(&checker->names, name);
     if (!symbol)

@@ -1,4 +1,4 @@
-/* Literals, typed as in C (C17 6.4.4), except that a float is a float32 unless its neighbour says.
+/* Literals, typed as in C (C23 6.4.4), except that a float is a float32 unless its neighbour says.
  */
 #include <errno.h>
 #include <math.h>
@@ -13,7 +13,7 @@ static bool has_prefix(const char *text, const char *prefix) {
 }
 
 static bool is_float_text(const char *text) {
-    return strpbrk(text, has_prefix(text, "0x") ? ".pP" : ".eE") != NULL;
+    return strpbrk(text, has_prefix(text, "0x") ? ".pP" : ".eE") != nullptr;
 }
 
 bool is_float_literal(const struct ast_expr *ast) {
@@ -51,7 +51,7 @@ static struct expr *float_literal(struct checker *checker, const struct ast_expr
         return malformed(checker, ast);
     if (*suffix || type != DTYPE_FLOAT64) {
         type = DTYPE_FLOAT32;
-        real = strtof(ast->text, NULL);
+        real = strtof(ast->text, nullptr);
     }
     if (isinf(real))
         return too_large(checker, ast, type);
@@ -76,7 +76,7 @@ static struct expr *integer_literal(struct checker *checker, const struct ast_ex
         return malformed(checker, ast);
     if (errno == ERANGE)
         return too_large(checker, ast, DTYPE_UINT64);
-    bool is_unsigned = strpbrk(suffix, "uU") != NULL;
+    bool is_unsigned = strpbrk(suffix, "uU") != nullptr;
     bool decimal = *ast->text != '0';
     enum dtype type = DTYPE_UINT64;
     if (!strpbrk(suffix, "lL") && number <= (decimal && !is_unsigned ? INT32_MAX : UINT32_MAX))

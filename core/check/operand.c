@@ -172,9 +172,9 @@ static bool points_into(const struct expr *pointer, enum isa_space space) {
 static struct expr *address_in(struct arena *arena, struct expr *pointer, enum isa_space space) {
     enum dtype type = operand_address_dtype(space);
     if (type == DTYPE_UINT32)
-        return expr_new(arena, OP_SHARED_ADDRESS, type, NULL, &pointer, 1, pointer->place);
+        return expr_new(arena, OP_SHARED_ADDRESS, type, nullptr, &pointer, 1, pointer->place);
     bool generic = space != ISA_SPACE_LOCAL && space != ISA_SPACE_PARAM;
-    return expr_new(arena, generic ? OP_BITCAST : OP_WINDOW_ADDRESS, type, NULL, &pointer, 1,
+    return expr_new(arena, generic ? OP_BITCAST : OP_WINDOW_ADDRESS, type, nullptr, &pointer, 1,
                     pointer->place);
 }
 

@@ -6,7 +6,7 @@
 /* An operand as the request gives it. */
 struct given {
     struct ast_expr *ast;
-    struct expr *value;  /* NULL for `_`, a special register, and what has members */
+    struct expr *value;  /* nullptr for `_`, a special register, and what has members */
     struct expr *offset; /* if it is addr(value, offset) */
     const struct isa_special *special;
     const char *select;

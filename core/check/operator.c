@@ -6,7 +6,7 @@ static void check_neighbours(struct checker *checker, struct ast_expr *const *as
                              struct expr **values) {
     enum dtype floats = DTYPE_FLOAT32;
     for (size_t i = 0; i < count; i++) {
-        values[i] = is_float_literal(asts[i]) ? NULL : check_expr(checker, asts[i]);
+        values[i] = is_float_literal(asts[i]) ? nullptr : check_expr(checker, asts[i]);
         if (values[i] && (values[i]->type == DTYPE_FLOAT64 || values[i]->type == DTYPE_ERROR))
             floats = DTYPE_FLOAT64;
     }
@@ -60,7 +60,7 @@ struct expr *check_operator(struct checker *checker, enum op op, struct ast_expr
     if (op == OP_SELECT)
         return check_select(checker, ast);
     struct arena *arena = checker->arena;
-    struct expr *args[3] = {0};
+    struct expr *args[3] = {};
     check_neighbours(checker, ast->args, ast->count, args);
     enum op_rule rule = op_info(op)->rule;
     enum dtype type = rule == RULE_FLOATS ? DTYPE_FLOAT32 : DTYPE_INT32;
@@ -77,5 +77,6 @@ struct expr *check_operator(struct checker *checker, enum op op, struct ast_expr
         type = DTYPE_BOOL;
     for (size_t i = 0; i < ast->count; i++)
         args[i] = expr_convert(arena, type, args[i]);
-    return op == OP_PLUS ? args[0] : expr_new(arena, op, type, NULL, args, ast->count, ast->place);
+    return op == OP_PLUS ? args[0]
+                         : expr_new(arena, op, type, nullptr, args, ast->count, ast->place);
 }

@@ -23,7 +23,7 @@ static struct stmt *add_if(const struct printer *printer, block *out, struct exp
     return stmt;
 }
 
-/* `all` is NULL for true. */
+/* `all` is nullptr for true. */
 static struct expr *and_also(const struct printer *printer, struct expr *all, struct expr *more) {
     return all ? expr_binary(printer->arena, OP_LOGICAL_AND, all, more) : more;
 }
@@ -66,7 +66,7 @@ static void print_elements(const struct printer *printer, block *out, struct sym
     struct arena *arena = printer->arena;
     size_t rank = buffer->shape.count;
     if (dimension == rank) {
-        struct stmt *call = add_printf(printer, out, NULL);
+        struct stmt *call = add_printf(printer, out, nullptr);
         call->text = add_number(
             printer, call,
             expr_new(arena, OP_LOAD, buffer->type, buffer, indices, rank, printer->place));
@@ -92,7 +92,7 @@ static void print_elements(const struct printer *printer, block *out, struct sym
 
 static void print_buffer(const struct printer *printer, block *out, struct symbol *buffer) {
     struct arena *arena = printer->arena;
-    struct stmt *heading = add_printf(printer, out, NULL);
+    struct stmt *heading = add_printf(printer, out, nullptr);
     struct buf format = {.arena = arena};
     buf_printf(&format, "%s: %s[", buffer->name, dtype_name(buffer->type));
     struct expr *has_elements = number(printer, 1);
@@ -117,7 +117,7 @@ static void print_value(const struct printer *printer, block *out, struct ast_ex
     if (ast->kind == AST_NAME && value->op == OP_ADDRESS && value->symbol->space != SPACE_PARAM) {
         print_buffer(printer, out, value->symbol);
     } else if (dtype_is_number(value->type)) {
-        struct stmt *call = add_printf(printer, out, NULL);
+        struct stmt *call = add_printf(printer, out, nullptr);
         VEC_PUSH(printer->arena, &call->strings, ast_text(printer->arena, ast));
         call->text = arena_printf(printer->arena, "%%s = %s\n", add_number(printer, call, value));
     } else {
@@ -127,7 +127,7 @@ static void print_value(const struct printer *printer, block *out, struct ast_ex
 
 void check_print(struct checker *checker, const struct ast_stmt *ast, block *out) {
     const struct printer printer = {checker, checker->arena, ast->place};
-    struct expr *is_first = NULL;
+    struct expr *is_first = nullptr;
     for (unsigned axis = 0; axis < AXIS_COUNT; axis++) {
         struct expr *index = expr_symbol(
             checker->arena, checker->kernel->builtins[BUILTIN_THREAD_IDX][axis], ast->place);

@@ -51,7 +51,7 @@ static bool check_span(struct checker *checker, struct ast_expr *ast, struct exp
     return false;
 }
 
-/* region = name | name "[" indices "]". Its buffer is NULL after a fault. */
+/* region = name | name "[" indices "]". Its buffer is nullptr after a fault. */
 static struct region check_region(struct checker *checker, struct ast_expr *ast) {
     struct region region = {.place = ast->place};
     if (ast->kind != AST_INDEX && ast->kind != AST_NAME) {
@@ -73,7 +73,7 @@ static struct region check_region(struct checker *checker, struct ast_expr *ast)
         if (ast->kind == AST_INDEX)
             ok &= check_span(checker, ast->args[i], &region.low[i], &region.high[i]);
     }
-    region.buffer = ok ? buffer : NULL;
+    region.buffer = ok ? buffer : nullptr;
     return region;
 }
 
@@ -116,7 +116,7 @@ static bool match_shape(struct checker *checker, const struct linear *spans, str
 /* The extents of the region's ranges, which is the shape of a view that gives none. */
 static expr_vec natural_shape(struct checker *checker, const struct ast_expr *of,
                               const struct linear *spans, size_t rank) {
-    expr_vec shape = {0};
+    expr_vec shape = {};
     for (size_t i = 0; i < rank; i++) {
         struct facts facts = linear_facts(&spans[i]);
         enum dtype type = facts_within(facts, INT32_MIN, INT32_MAX) ? DTYPE_INT32 : DTYPE_INT64;

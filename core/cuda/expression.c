@@ -142,7 +142,7 @@ static struct ast_expr *render_access(struct renderer *renderer, const struct ex
     const char *name = expr->symbol->spelling;
     struct ast_expr *index = render_expr(renderer, expr->args[0]);
     struct ast_expr *element = expr->symbol->space == SPACE_PARAM
-                                   ? ast_new(renderer->arena, AST_NAME, name, NULL, 0, nowhere)
+                                   ? ast_new(renderer->arena, AST_NAME, name, nullptr, 0, nowhere)
                                    : ast_new(renderer->arena, AST_INDEX, name, &index, 1, nowhere);
     return expr->op == OP_LOAD ? element
                                : ast_operator(renderer->arena, OP_ADDRESS, &element, nowhere);
@@ -167,7 +167,7 @@ static bool is_promotion(const struct expr *expr) {
 
 static struct ast_expr *render_operation(struct renderer *renderer, const struct expr *expr) {
     bool is_function = op_info(expr->op)->precedence == PRECEDENCE_PRIMARY;
-    struct ast_expr *args[3] = {0};
+    struct ast_expr *args[3] = {};
     for (size_t i = 0; i < expr->count; i++) {
         /* C++'s own operators promote. */
         bool implied = !is_function && expr->op != OP_SELECT && is_promotion(expr->args[i]);
@@ -189,7 +189,7 @@ struct ast_expr *render_expr(struct renderer *renderer, const struct expr *expr)
     switch (expr->op) {
     case OP_CONST: return render_constant(renderer, expr_value(expr));
     case OP_SYMBOL:
-        return ast_new(renderer->arena, AST_NAME, render_expr_text(renderer, expr), NULL, 0,
+        return ast_new(renderer->arena, AST_NAME, render_expr_text(renderer, expr), nullptr, 0,
                        nowhere);
     case OP_LOAD:
     case OP_ADDRESS: return render_access(renderer, expr);

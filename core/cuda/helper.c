@@ -10,7 +10,7 @@ enum { LONGEST_LITERAL = 120 };
 
 /* An operand without members, or the guard. */
 struct leaf {
-    const struct operand *operand; /* NULL for the guard */
+    const struct operand *operand; /* nullptr for the guard */
     const struct expr *value;
     enum dtype type; /* of the helper's parameter; DTYPE_ERROR if it is written into the text */
     bool written;
@@ -174,7 +174,7 @@ static const char *bound_expression(struct helper *helper, const struct leaf *le
 /* Gives the leaf the next asm operand. */
 static void bind(struct helper *helper, struct leaf *leaf) {
     struct arena *arena = helper->arena;
-    const struct isa_operand *spec = leaf->operand ? leaf->operand->spec : NULL;
+    const struct isa_operand *spec = leaf->operand ? leaf->operand->spec : nullptr;
     /* Under a false guard, a destination keeps what it had. */
     bool read = !leaf->written || (spec && (spec->role & ISA_READ)) || helper->stmt->value;
     bool as_integer = spec && leaf->type == DTYPE_FLOAT32 && (spec->flags & ISA_NO_FLOAT);
@@ -285,7 +285,7 @@ static void write_long_asm(struct helper *helper, const char *instruction,
     while (*instruction) {
         const char *cut = strlen(instruction) > LONGEST_LITERAL
                               ? strstr(instruction + LONGEST_LITERAL - 30, ", ")
-                              : NULL;
+                              : nullptr;
         size_t length = cut ? (size_t)(cut - instruction) + 2 : strlen(instruction);
         text_line(out, place, "\"%.*s%s\"", (int)length, instruction, scoped && !cut ? " " : "");
         instruction += length;
@@ -336,7 +336,7 @@ static struct buf identity(const struct helper *helper) {
     buf_append(&key, &helper->stmt->instruction->form, sizeof(const struct isa_instruction *));
     VEC_EACH (leaf, &helper->leaves) {
         const struct operand *operand = leaf->operand;
-        const struct expr *constant = !operand                    ? NULL
+        const struct expr *constant = !operand                    ? nullptr
                                       : leaf->type == DTYPE_ERROR ? operand->value
                                                                   : operand->offset;
         uint64_t facts[] = {operand ? (uintptr_t)operand->spec : 0, leaf->type,

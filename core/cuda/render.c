@@ -95,11 +95,11 @@ static void render_kernel(struct renderer *renderer, const struct kernel *kernel
 
 /* Kernels whose names can stay choose first, so that no renamed one takes theirs. */
 static string_vec name_kernels(struct names *names, const kernel_vec *kernels) {
-    string_vec symbols = {0};
+    string_vec symbols = {};
     for (size_t i = 0; i < kernels->count; i++) {
         const char *name = kernels->items[i]->name;
         VEC_PUSH(names->arena, &symbols,
-                 names_suits_kernel(name) ? names_take_kernel(names, name) : NULL);
+                 names_suits_kernel(name) ? names_take_kernel(names, name) : nullptr);
     }
     for (size_t i = 0; i < kernels->count; i++) {
         if (!symbols.items[i])
@@ -168,7 +168,7 @@ static void undefine_macros(const generated_parts generated, const string_vec *m
     VEC_EACH (macro, macros) {
         if (map_get(&words, *macro) && !map_get(callees, *macro) && strncmp(*macro, "__", 2) != 0) {
             text_line(out, place, "#undef %s", *macro);
-            *map_slot(&words, *macro) = NULL;
+            *map_slot(&words, *macro) = nullptr;
         }
     }
 }
@@ -205,7 +205,7 @@ struct rendering render_cuda(struct arena *arena, const kernel_vec *kernels,
         render_kernel(&renderer, kernels->items[i], symbols.items[i]);
 
     struct place place = kernels->items[0]->place;
-    string_vec macros = {0};
+    string_vec macros = {};
     VEC_EACH (macro, option_macros)
         VEC_PUSH(arena, &macros, *macro);
     struct text preludes = render_preludes(&renderer, kernels, &macros);

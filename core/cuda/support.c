@@ -37,47 +37,49 @@ static const struct {
     [SUPPORT_TENSORMAP] = {"cuda.h", "struct __align__(64) CUtensorMap {\n"
                                      "  unsigned long long opaque[16];\n"
                                      "};\n"},
-    [SUPPORT_BITCAST] = {NULL, "template <class To, class From> static __device__ __forceinline__ "
-                               "To bitcast(From from) {\n"
-                               "  union { From from; To to; } both = {from};\n"
-                               "  return both.to;\n"
-                               "}\n"},
+    [SUPPORT_BITCAST] = {nullptr,
+                         "template <class To, class From> static __device__ __forceinline__ "
+                         "To bitcast(From from) {\n"
+                         "  union { From from; To to; } both = {from};\n"
+                         "  return both.to;\n"
+                         "}\n"},
     [SUPPORT_SHARED_ADDRESS] =
-        {NULL, "static __device__ __forceinline__ unsigned shared_address(const void *pointer) {\n"
-               "  return unsigned(__cvta_generic_to_shared(pointer));\n"
-               "}\n"},
+        {nullptr,
+         "static __device__ __forceinline__ unsigned shared_address(const void *pointer) {\n"
+         "  return unsigned(__cvta_generic_to_shared(pointer));\n"
+         "}\n"},
     [SUPPORT_FLOOR] =
-        {NULL, "template <class T> static __device__ __forceinline__ T floordiv(T a, T b) {\n"
-               "  return a / b - (a % b != 0 && (a < 0) != (b < 0));\n"
-               "}\n"
-               "\n"
-               "template <class T> static __device__ __forceinline__ T floormod(T a, T b) {\n"
-               "  return a % b != 0 && (a < 0) != (b < 0) ? a % b + b : a % b;\n"
-               "}\n"},
-    [SUPPORT_WIDE_MIN_MAX] = {NULL, "static __device__ __forceinline__ unsigned __int128 "
-                                    "min(unsigned __int128 a, unsigned __int128 b) {\n"
-                                    "  return a < b ? a : b;\n"
-                                    "}\n"
-                                    "\n"
-                                    "static __device__ __forceinline__ unsigned __int128 "
-                                    "max(unsigned __int128 a, unsigned __int128 b) {\n"
-                                    "  return a > b ? a : b;\n"
-                                    "}\n"},
+        {nullptr, "template <class T> static __device__ __forceinline__ T floordiv(T a, T b) {\n"
+                  "  return a / b - (a % b != 0 && (a < 0) != (b < 0));\n"
+                  "}\n"
+                  "\n"
+                  "template <class T> static __device__ __forceinline__ T floormod(T a, T b) {\n"
+                  "  return a % b != 0 && (a < 0) != (b < 0) ? a % b + b : a % b;\n"
+                  "}\n"},
+    [SUPPORT_WIDE_MIN_MAX] = {nullptr, "static __device__ __forceinline__ unsigned __int128 "
+                                       "min(unsigned __int128 a, unsigned __int128 b) {\n"
+                                       "  return a < b ? a : b;\n"
+                                       "}\n"
+                                       "\n"
+                                       "static __device__ __forceinline__ unsigned __int128 "
+                                       "max(unsigned __int128 a, unsigned __int128 b) {\n"
+                                       "  return a > b ? a : b;\n"
+                                       "}\n"},
     [SUPPORT_ROUND_TO_ODD] =
-        {NULL, "// Marks lost digits in the last bit, so that rounding on to 16 bits is as if "
-               "rounding once.\n"
-               "static __device__ __forceinline__ float round_to_odd(double x) {\n"
-               "  const float cut = __double2float_rz(x);\n"
-               "  return __uint_as_float(__float_as_uint(cut) | (double(cut) != x));\n"
-               "}\n"
-               "\n"
-               "template <class Integer> static __device__ __forceinline__ float "
-               "round_to_odd(Integer x) {\n"
-               "  int shift = 0;\n"
-               "  for (; x > 0xffffff || (x < 0 && x < -0xffffff); ++shift)\n"
-               "    x = (x >> 1) | (x & 1);\n"
-               "  return float(x) * __int_as_float((127 + shift) << 23);\n"
-               "}\n"},
+        {nullptr, "// Marks lost digits in the last bit, so that rounding on to 16 bits is as if "
+                  "rounding once.\n"
+                  "static __device__ __forceinline__ float round_to_odd(double x) {\n"
+                  "  const float cut = __double2float_rz(x);\n"
+                  "  return __uint_as_float(__float_as_uint(cut) | (double(cut) != x));\n"
+                  "}\n"
+                  "\n"
+                  "template <class Integer> static __device__ __forceinline__ float "
+                  "round_to_odd(Integer x) {\n"
+                  "  int shift = 0;\n"
+                  "  for (; x > 0xffffff || (x < 0 && x < -0xffffff); ++shift)\n"
+                  "    x = (x >> 1) | (x & 1);\n"
+                  "  return float(x) * __int_as_float((127 + shift) << 23);\n"
+                  "}\n"},
 };
 
 void render_includes(const struct renderer *renderer, struct text *out, struct place place) {

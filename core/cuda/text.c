@@ -9,7 +9,8 @@ struct text text_new(struct arena *arena) {
 }
 
 static void mark(struct text *text, struct place place, bool verbatim) {
-    const struct source_span *last = text->map.count ? &text->map.items[text->map.count - 1] : NULL;
+    const struct source_span *last =
+        text->map.count ? &text->map.items[text->map.count - 1] : nullptr;
     if (last && !last->verbatim && !verbatim && last->place.path == place.path &&
         last->place.line == place.line && last->place.column == place.column)
         return;

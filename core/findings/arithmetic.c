@@ -39,13 +39,13 @@ static struct term *pack(const struct reading *at) {
     const struct ptx_operand *pieces = &at->operands[1];
     unsigned bits = at->meaning->bits;
     if (pieces->index != 2 || bits < 16)
-        return NULL;
+        return nullptr;
     struct term *halves[2];
     for (size_t i = 0; i < 2; i++)
         halves[i] = term_resize(at->arena, trace_read(at->tracer, &pieces->members[i], bits / 2),
                                 bits, false);
     if (halves[1]->kind != TERM_CONSTANT) /* it may be a pointer made whole again */
-        return NULL;
+        return nullptr;
     return term_with_constant(at->arena, DO_ADD, false, halves[0],
                               (int64_t)((uint64_t)halves[1]->constant << bits / 2));
 }
@@ -71,14 +71,14 @@ static struct field read_field(const struct reading *at, size_t index) {
     if (position->kind != TERM_CONSTANT || length->kind != TERM_CONSTANT ||
         position->constant < 0 || length->constant < 0 ||
         position->constant + length->constant > at->meaning->bits)
-        return (struct field){0};
+        return (struct field){};
     return (struct field){position->constant, length->constant};
 }
 
 static struct term *extract(const struct reading *at) {
     struct field field = read_field(at, 2);
     if (!field.length)
-        return NULL;
+        return nullptr;
     int64_t spare = at->meaning->bits - field.length;
     struct term *top =
         term_with_constant(at->arena, DO_SHIFT_LEFT, false, read_at(at, 1), spare - field.position);
@@ -88,7 +88,7 @@ static struct term *extract(const struct reading *at) {
 static struct term *insert(const struct reading *at) {
     struct field field = read_field(at, 3);
     if (!field.length)
-        return NULL;
+        return nullptr;
     int64_t mask = (int64_t)(low_bits(UINT64_MAX, (unsigned)field.length) << field.position);
     struct term *moved =
         term_with_constant(at->arena, DO_SHIFT_LEFT, false, read_at(at, 1), field.position);
@@ -101,12 +101,12 @@ static struct term *insert(const struct reading *at) {
 static struct term *look_up(const struct reading *at) {
     const struct term *table = read_at(at, 4);
     if (table->kind != TERM_CONSTANT)
-        return NULL;
+        return nullptr;
     struct term *result = term_constant(at->arena, 0, at->meaning->bits);
     for (unsigned row = 0; row < 8; row++) {
         if (!(table->constant >> row & 1))
             continue;
-        struct term *match = NULL;
+        struct term *match = nullptr;
         for (unsigned input = 0; input < 3; input++) {
             struct term *bits = read_at(at, 1 + input);
             bits = row & 4U >> input ? bits : invert(at->arena, bits);
@@ -120,7 +120,7 @@ static struct term *look_up(const struct reading *at) {
 static struct term *compare(const struct reading *at) {
     const struct meaning *meaning = at->meaning;
     if (meaning->action != DO_LESS && meaning->action != DO_EQUAL)
-        return NULL;
+        return nullptr;
     struct term *test =
         term_binary(at->arena, meaning->action, meaning->is_signed, read_at(at, 1 + meaning->swaps),
                     read_at(at, 2 - meaning->swaps));
@@ -135,13 +135,13 @@ static struct term *convert_address(const struct reading *at) {
     unsigned bits = meaning->action == DO_IS_IN_SPACE ? 1 : meaning->bits;
     return term_apply(at->arena,
                       (struct operation){meaning->action, (uint8_t)bits, .space = meaning->space},
-                      read_at(at, 1), NULL);
+                      read_at(at, 1), nullptr);
 }
 
 /* A lane that reads from itself gets its own value. */
 static struct term *broadcast(const struct reading *at) {
     if (!term_is(read_as(at, 3, 32), 31))
-        return NULL;
+        return nullptr;
     return term_gate(at->arena,
                      term_binary(at->arena, DO_EQUAL, false, at->tracer->lane, read_as(at, 2, 32)),
                      read_at(at, 1));
@@ -176,5 +176,5 @@ struct term *arithmetic_result(struct tracer *tracer, const struct meaning *mean
     case MEANS_LOAD_PARAMETER:
     case MEANS_STORE_PARAMETER: break;
     }
-    return NULL;
+    return nullptr;
 }

@@ -34,7 +34,7 @@ struct estimate estimate_join(struct estimate a, struct estimate b, uint32_t var
     struct estimate both = a;
     if (a.origin != b.origin || a.form != b.form || a.is_moved != b.is_moved) {
         both = estimate_unknown(bits);
-        both.origin = varies ? &origin_mixed : NULL;
+        both.origin = varies ? &origin_mixed : nullptr;
     } else {
         both.low = MIN(a.low, b.low);
         both.high = MAX(a.high, b.high);

@@ -125,7 +125,7 @@ static const struct estimate *recall(const struct evaluator *evaluator, const st
     if (memo->has_whole &&
         (is_whole || is_unchanged || (estimate_is_exact(memo->whole) && !memo->whole.gate)))
         return &memo->whole;
-    return !is_whole && memo->epoch == evaluator->epoch ? &memo->latest : NULL;
+    return !is_whole && memo->epoch == evaluator->epoch ? &memo->latest : nullptr;
 }
 
 struct estimate evaluator_get(struct evaluator *evaluator, struct term *term) {

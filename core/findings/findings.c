@@ -63,7 +63,7 @@ static void check_address(struct checker *checker, const struct use *use) {
     if (!is_due(checker, DIAG_ADDRESS_SPACE, use))
         return;
     if (find(checker, DIAG_MISALIGNED, (struct question){use, .judge = judge_alignment}, &witness))
-        report_alignment(checker->reporter, &witness, NULL);
+        report_alignment(checker->reporter, &witness, nullptr);
     else
         check_relative_alignment(checker, use);
     if (use->spec->address.access != ISA_NO_ACCESS &&

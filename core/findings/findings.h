@@ -8,7 +8,7 @@
 
 /* What a request says of the launch. Extents are 0 where it says nothing. */
 struct findings_launch {
-    const char *entry; /* NULL for every kernel */
+    const char *entry; /* nullptr for every kernel */
     uint32_t grid[3];
     uint32_t block[3];
     uint32_t shared_bytes;
@@ -24,7 +24,7 @@ struct findings_options {
     enum findings_input input;
     target_set targets;
     struct findings_launch launch;
-    /* What the user calls a variable or a function; NULL if that is its name in the module. */
+    /* What the user calls a variable or a function; nullptr if that is its name in the module. */
     const char *(*source_name)(struct arena *arena, const char *symbol);
 };
 

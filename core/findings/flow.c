@@ -81,7 +81,7 @@ static bool link_block(struct builder *builder, struct flow_block *block) {
 }
 
 static void walk_depth_first(struct builder *builder) {
-    flow_block_vec stack = {0};
+    flow_block_vec stack = {};
     uint32_t time = 0;
     VEC_PUSH(builder->arena, &stack, builder->blocks.items[0]);
     builder->visits[0].entered = ++time;
@@ -90,7 +90,7 @@ static void walk_depth_first(struct builder *builder) {
         size_t edge = builder->visits[block->index].edges_taken++;
         struct flow_block *to = edge < block->targets.count    ? block->targets.items[edge]
                                 : edge == block->targets.count ? block->next
-                                                               : NULL;
+                                                               : nullptr;
         if (!to) {
             builder->visits[block->index].left = ++time;
             VEC_PUSH(builder->arena, &builder->postorder, block);
@@ -122,7 +122,7 @@ static struct flow_block *outermost(struct builder *builder, struct flow_block *
 
 static bool gather_loop(struct builder *builder, struct flow_block *header) {
     struct visit *own = &builder->visits[header->index];
-    flow_block_vec pending = {0};
+    flow_block_vec pending = {};
     VEC_EACH (from, &own->predecessors) {
         if (descends_from(&builder->visits[(*from)->index], own))
             VEC_PUSH(builder->arena, &pending, *from);
@@ -146,7 +146,7 @@ static bool gather_loop(struct builder *builder, struct flow_block *header) {
 
 struct flow flow_of_function(struct arena *arena, const struct ptx_function *function) {
     struct builder builder = {.arena = arena, .function = function};
-    struct flow flow = {0};
+    struct flow flow = {};
     cut_blocks(&builder);
     VEC_EACH (block, &builder.blocks) {
         if (!link_block(&builder, *block))

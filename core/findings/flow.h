@@ -9,9 +9,10 @@ struct flow_block {
     uint32_t index;
     uint32_t first; /* its instructions, up to but not including `end` */
     uint32_t end;
-    flow_block_vec targets;    /* of the branch that ends it */
-    struct flow_block *next;   /* where it may fall through to, or NULL */
-    struct flow_block *header; /* of the innermost loop around it, not counting its own; or NULL */
+    flow_block_vec targets;  /* of the branch that ends it */
+    struct flow_block *next; /* where it may fall through to, or nullptr */
+    struct flow_block
+        *header; /* of the innermost loop around it, not counting its own; or nullptr */
     bool is_header;
     /* Of a header: the rest of its loop, each after all that lead to it. An inner loop is there as
      * its header alone. */

@@ -14,11 +14,11 @@ static bool is_written(const struct isa_operand *spec) {
     return spec->member_count ? is_written(spec->members) : spec->role & ISA_WRITE;
 }
 
-/* NULL if the instruction has one that is understood here. */
+/* nullptr if the instruction has one that is understood here. */
 static const struct isa_signature *foreign_signature(struct tracer *tracer,
                                                      const struct ptx_instruction *instruction) {
     return meaning_of(tracer, instruction->opcode)->kind
-               ? NULL
+               ? nullptr
                : ptx_signature(tracer->module, tracer->frame->function, instruction);
 }
 
@@ -43,7 +43,7 @@ static void forget_written(struct tracer *tracer, const struct ptx_instruction *
     list_written(tracer, instruction, signature);
     VEC_EACH (index, &tracer->written)
         trace_write(tracer, instruction,
-                    &(struct ptx_operand){.kind = PTX_REGISTER, .index = *index}, NULL, false);
+                    &(struct ptx_operand){.kind = PTX_REGISTER, .index = *index}, nullptr, false);
 }
 
 static struct slot *argument_slot(struct tracer *tracer, const struct frame *frame,
@@ -64,7 +64,8 @@ static size_t find_among(const ptx_operand_vec *params, const struct ptx_variabl
     return index < params->count && params->items[index].variable == param ? index : params->count;
 }
 
-/* A called function's parameters and results are its caller's variables. NULL if they are not. */
+/* A called function's parameters and results are its caller's variables. nullptr if they are not.
+ */
 static struct slot *parameter_slot(struct tracer *tracer, const struct ptx_variable *param,
                                    int64_t offset) {
     const struct frame *frame = tracer->frame;
@@ -74,25 +75,25 @@ static struct slot *parameter_slot(struct tracer *tracer, const struct ptx_varia
     if (!is_param && as_result == frame->function->results.count)
         return argument_slot(tracer, frame, param, offset);
     if (!frame->call)
-        return NULL;
+        return nullptr;
     const struct ptx_operand *passed = is_param ? &frame->call->operands[2].members[as_param]
                                                 : &frame->call->operands[0].members[as_result];
     return passed->kind == PTX_VARIABLE
                ? argument_slot(tracer, frame->caller, passed->variable, offset)
-               : NULL;
+               : nullptr;
 }
 
-/* NULL if it is unknown. A value counts only where every thread has come by its store. */
+/* nullptr if it is unknown. A value counts only where every thread has come by its store. */
 static struct term *load_parameter(struct tracer *tracer, const struct ptx_variable *param,
                                    int64_t offset, unsigned bits) {
     const ptx_operand_vec *params = &tracer->kernel->params;
     if (find_among(params, param) < params->count)
-        return bits == ALL_BITS ? kernel_argument(tracer, param, offset) : NULL;
+        return bits == ALL_BITS ? kernel_argument(tracer, param, offset) : nullptr;
     const struct slot *slot = parameter_slot(tracer, param, offset);
     return slot && slot->value && slot->value->bits >= bits &&
                    path_implies(tracer->path, slot->when)
                ? term_resize(tracer->arena, slot->value, bits, false)
-               : NULL;
+               : nullptr;
 }
 
 static void store_parameter(struct tracer *tracer, const struct ptx_variable *param, int64_t offset,
@@ -115,7 +116,8 @@ static bool move_parameters(struct tracer *tracer, const struct meaning *meaning
         int64_t offset = (int64_t)((uint64_t)address->value + i * meaning->bits / 8);
         if (stores)
             store_parameter(tracer, address->variable, offset,
-                            instruction->guard ? NULL : trace_read(tracer, piece, meaning->bits));
+                            instruction->guard ? nullptr
+                                               : trace_read(tracer, piece, meaning->bits));
         else
             trace_write(tracer, instruction, piece,
                         load_parameter(tracer, address->variable, offset, meaning->bits),
@@ -172,7 +174,7 @@ static bool write_results(struct tracer *tracer, const struct meaning *meaning,
     if (result->kind == PTX_PAIR) {
         bool is_opposite = meaning->kind == MEANS_COMPARE && meaning->operands == 3;
         trace_write(tracer, instruction, &result->members[1],
-                    is_opposite ? term_not(tracer->arena, value) : NULL, false);
+                    is_opposite ? term_not(tracer->arena, value) : nullptr, false);
         result = result->members;
     }
     trace_write(tracer, instruction, result, value, meaning->result_is_signed);

@@ -35,8 +35,7 @@ enum space_fault judge_space_fault(const struct use *use, struct estimate addres
     return address.form == FORM_CUT ? SPACE_CUT : is_generic ? SPACE_FITS : SPACE_WINDOW_GIVEN;
 }
 
-enum verdict judge_space(const struct question *question, struct estimate address, int64_t bytes) {
-    (void)bytes;
+enum verdict judge_space(const struct question *question, struct estimate address, int64_t) {
     return judge_space_fault(question->use, address) ? VERDICT_FAULTY : VERDICT_CLEAN;
 }
 
@@ -46,16 +45,12 @@ static enum verdict judge_low_bits(struct estimate value, unsigned bits, uint64_
     return MIN(value.knowable, bits) > value.known ? VERDICT_OPEN : VERDICT_CLEAN;
 }
 
-enum verdict judge_alignment(const struct question *question, struct estimate address,
-                             int64_t bytes) {
-    (void)bytes;
+enum verdict judge_alignment(const struct question *question, struct estimate address, int64_t) {
     return judge_low_bits(estimate_as_number(address, ALL_BITS),
                           trailing_zeros(question->use->alignment), 0);
 }
 
-enum verdict judge_residue(const struct question *question, struct estimate address,
-                           int64_t bytes) {
-    (void)bytes;
+enum verdict judge_residue(const struct question *question, struct estimate address, int64_t) {
     if (address.origin != question->origin || address.is_moved)
         return VERDICT_CLEAN;
     return judge_low_bits(address, question->bits, question->residue);
@@ -105,8 +100,7 @@ unsigned judge_size_bits(const struct use *use) {
     return trailing_zeros(any);
 }
 
-enum verdict judge_size(const struct question *question, struct estimate size, int64_t bytes) {
-    (void)bytes;
+enum verdict judge_size(const struct question *question, struct estimate size, int64_t) {
     if (size.origin || is_allowed(question->use, size))
         return VERDICT_CLEAN;
     if (estimate_is_blind(size))

@@ -17,7 +17,7 @@ static bool is_launched(const struct tracer *tracer) {
 
 static struct known_launch find_shape(const struct tracer *tracer) {
     const struct ptx_function *kernel = tracer->kernel;
-    struct findings_launch launch = {0};
+    struct findings_launch launch = {};
     if (tracer->is_launched)
         launch = tracer->options->launch;
     const struct ptx_directive *required = ptx_directive(kernel, "reqntid");
@@ -128,7 +128,7 @@ static bool is_named(const char *name, size_t length, const char *wanted) {
     return strncmp(name, wanted, length) == 0 && !wanted[length];
 }
 
-/* NULL if it is unknown. */
+/* nullptr if it is unknown. */
 struct term *kernel_special(struct tracer *tracer, const struct isa_special *special) {
     const struct known_launch *shape = &tracer->trace.shape;
     const char *name = special->name;
@@ -140,7 +140,7 @@ struct term *kernel_special(struct tracer *tracer, const struct isa_special *spe
         return zero_in_first_block(tracer);
     unsigned axis = name[length] ? (unsigned)(name[length + 1] - 'x') : 3;
     if (axis >= 3)
-        return NULL;
+        return nullptr;
     if (is_named(name, length, "%tid"))
         return coordinate(tracer, THREAD_X, axis);
     if (is_named(name, length, "%ctaid"))
@@ -149,7 +149,7 @@ struct term *kernel_special(struct tracer *tracer, const struct isa_special *spe
         return term_constant(tracer->arena, shape->block[axis], 32);
     if (is_named(name, length, "%nctaid") && shape->grid_is_known[axis])
         return term_constant(tracer->arena, shape->grid[axis], 32);
-    return NULL;
+    return nullptr;
 }
 
 /* Pointers are compared by their origins, so each origin is made once. */

@@ -17,26 +17,27 @@ struct term *loop_carry(struct arena *arena, const struct loop *loop, struct ter
                                          .carried = carried});
 }
 
-/* What `sum` adds to `carried`, or NULL if that is not the same in each iteration. */
+/* What `sum` adds to `carried`, or nullptr if that is not the same in each iteration. */
 static struct term *find_step(struct arena *arena, struct term *sum, const struct term *carried,
                               unsigned depth) {
     if (sum == carried)
         return term_constant(arena, 0, sum->bits);
     bool adds = term_does(sum, DO_ADD);
     if (depth == MOST_PATTERN_DEPTH || (!adds && !term_does(sum, DO_SUBTRACT)))
-        return NULL;
+        return nullptr;
     const struct loop *loop = carried->carried->loop;
     bool swapped = adds && is_invariant(sum->args[0], loop);
     struct term *added = sum->args[!swapped];
-    struct term *step =
-        is_invariant(added, loop) ? find_step(arena, sum->args[swapped], carried, depth + 1) : NULL;
-    return step ? term_binary(arena, sum->operation.action, true, step, added) : NULL;
+    struct term *step = is_invariant(added, loop)
+                            ? find_step(arena, sum->args[swapped], carried, depth + 1)
+                            : nullptr;
+    return step ? term_binary(arena, sum->operation.action, true, step, added) : nullptr;
 }
 
 void loop_close_carried(struct arena *arena, struct term *term, struct term *next) {
     struct carried *carried = term->carried;
     carried->next = next;
-    carried->step = term->bits > 1 ? find_step(arena, next, term, 0) : NULL;
+    carried->step = term->bits > 1 ? find_step(arena, next, term, 0) : nullptr;
     if (!carried->step)
         return;
     struct term *count = term_resize(arena, carried->loop->iteration, term->bits, true);
@@ -44,7 +45,7 @@ void loop_close_carried(struct arena *arena, struct term *term, struct term *nex
                                    term_binary(arena, DO_MULTIPLY, true, count, carried->step));
 }
 
-/* start + iteration * step; both NULL for a term of another shape. */
+/* start + iteration * step; both nullptr for a term of another shape. */
 struct line {
     struct term *start;
     struct term *step;
@@ -60,11 +61,11 @@ static struct line find_line(struct arena *arena, struct term *term, const struc
                   is_invariant(term->args[1], loop);
     if (depth == MOST_PATTERN_DEPTH / 2 ||
         (!scales && !term_does(term, DO_ADD) && !term_does(term, DO_SUBTRACT)))
-        return (struct line){0};
+        return (struct line){};
     struct line a = find_line(arena, term->args[0], loop, depth + 1);
     struct line b = find_line(arena, term->args[1], loop, depth + 1);
     if (!a.start || !b.start)
-        return (struct line){0};
+        return (struct line){};
     return (struct line){term_apply(arena, term->operation, a.start, b.start),
                          term_apply(arena, term->operation, a.step, scales ? b.start : b.step)};
 }
@@ -82,7 +83,7 @@ static struct term *stayed_apart(struct arena *arena, struct line a, struct line
                                  const struct loop *loop) {
     struct term *step = term_binary(arena, DO_SUBTRACT, true, a.step, b.step);
     if (step->kind != TERM_CONSTANT || !step->constant)
-        return NULL;
+        return nullptr;
     struct term *gap = term_binary(arena, DO_SUBTRACT, true, b.start, a.start);
     gap = term_resize(arena, gap, ALL_BITS, true);
     struct term *gone = distance_before(arena, step, loop);
@@ -99,7 +100,7 @@ static struct term *value_before(struct arena *arena, struct line line, bool is_
     struct term *exact =
         term_binary(arena, DO_ADD, true, term_resize(arena, line.start, ALL_BITS, is_signed), gone);
     unsigned bits = line.start->bits;
-    struct term *number = term_binary(arena, DO_TAKE_OFFSET, true, exact, NULL);
+    struct term *number = term_binary(arena, DO_TAKE_OFFSET, true, exact, nullptr);
     if (is_signed && bits < ALL_BITS)
         number = term_with_constant(arena, DO_ADD, true, number, INT64_C(1) << (bits - 1));
     if (!is_signed || bits < ALL_BITS)
@@ -121,27 +122,27 @@ static struct term *stayed_ordered(struct arena *arena, struct operation less, b
     return term_both(arena, held, wanted ? last : term_not(arena, last));
 }
 
-/* That `test` was `wanted` in every iteration before this one; NULL if it has no closed form. */
+/* That `test` was `wanted` in every iteration before this one; nullptr if it has no closed form. */
 static struct term *held_so_far(struct arena *arena, struct term *test, bool wanted,
                                 const struct loop *loop, unsigned depth) {
     if (is_invariant(test, loop))
         return wanted ? test : term_not(arena, test);
     if (depth >= MOST_PATTERN_DEPTH)
-        return NULL;
+        return nullptr;
     if (test->kind == TERM_NOT)
         return held_so_far(arena, test->args[0], !wanted, loop, depth + 1);
     if (test->kind == (wanted ? TERM_BOTH : TERM_EITHER)) {
         /* Chains of conditions lean left, and a full tree of this depth would be too much. */
         struct term *a = held_so_far(arena, test->args[0], wanted, loop, depth + 1);
-        struct term *b = a ? held_so_far(arena, test->args[1], wanted, loop, depth + 4) : NULL;
-        return b ? term_both(arena, a, b) : NULL;
+        struct term *b = a ? held_so_far(arena, test->args[1], wanted, loop, depth + 4) : nullptr;
+        return b ? term_both(arena, a, b) : nullptr;
     }
     if (!term_does(test, DO_LESS) && (wanted || !term_does(test, DO_EQUAL)))
-        return NULL;
+        return nullptr;
     struct line a = find_line(arena, test->args[0], loop, 0);
     struct line b = find_line(arena, test->args[1], loop, 0);
     if (!a.start || !b.start)
-        return NULL;
+        return nullptr;
     return term_does(test, DO_LESS) ? stayed_ordered(arena, test->operation, wanted, a, b, loop)
                                     : stayed_apart(arena, a, b, loop);
 }
@@ -185,10 +186,10 @@ static struct term *copy_for(struct unroller *unroller, struct term *term, const
         return term;
     if (term == loop->iteration)
         return term_constant(arena, (int64_t)iteration, term->bits);
-    struct carried *carried = term->kind == TERM_CARRIED ? term->carried : NULL;
+    struct carried *carried = term->kind == TERM_CARRIED ? term->carried : nullptr;
     bool is_inner = carried ? carried->loop != loop : term->kind == TERM_ITERATION;
     if (is_inner || !unroller->steps || depth == MOST_COPY_DEPTH)
-        return term_unknown(arena, term->bits, NULL);
+        return term_unknown(arena, term->bits, nullptr);
     if (carried && !iteration)
         return carried->start;
     const uintptr_t key[] = {(uintptr_t)term, loop->id, iteration};
@@ -200,7 +201,7 @@ static struct term *copy_for(struct unroller *unroller, struct term *term, const
         copy = carried->formula ? copy_for(unroller, carried->formula, loop, iteration, depth + 1)
                                 : copy_for(unroller, carried->next, loop, iteration - 1, depth + 1);
     } else {
-        struct term *args[COUNT_OF(term->args)] = {0};
+        struct term *args[COUNT_OF(term->args)] = {};
         for (size_t i = 0; i < COUNT_OF(args) && term->args[i]; i++)
             args[i] = copy_for(unroller, term->args[i], loop, iteration, depth + 1);
         copy = term_rebuild(arena, term, args);

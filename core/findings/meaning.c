@@ -79,7 +79,7 @@ static bool is_one_of(const char *word, const char *words) {
 static bool read_type(struct meaning *meaning, const char *word) {
     if (!is_one_of(word, "b32 u32 s32 b64 u64 s64 pred b16 u16 s16 b8 u8 s8"))
         return false;
-    meaning->bits = *word == 'p' ? 1 : (unsigned)strtoul(word + 1, NULL, 10);
+    meaning->bits = *word == 'p' ? 1 : (unsigned)strtoul(word + 1, nullptr, 10);
     meaning->is_signed = *word == 's';
     if (!meaning->result_bits) {
         meaning->result_bits = meaning->bits;
@@ -124,7 +124,7 @@ static bool read_modifier(struct meaning *meaning, const char *word) {
 }
 
 static struct meaning read_opcode(const char *text) {
-    struct meaning meaning = {0};
+    struct meaning meaning = {};
     for (size_t i = 0; i < COUNT_OF(names) && !meaning.kind; i++) {
         if (*text == *names[i].name && is_one_of(text, names[i].name))
             meaning = (struct meaning){

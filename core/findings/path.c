@@ -26,9 +26,9 @@ const struct path_condition *path_branch(struct paths *paths, const struct path_
                                          struct term *test) {
     const struct path_condition *whole = *rest;
     if (!whole || term_is(test, 0))
-        return NULL;
+        return nullptr;
     if (term_is(test, 1)) {
-        *rest = NULL;
+        *rest = nullptr;
         return whole;
     }
     struct arena *arena = paths->arena;

@@ -23,12 +23,12 @@ struct paths {
 
 uint64_t path_new_weight(struct paths *paths);
 
-/* `parent` is NULL for the start of a kernel. */
+/* `parent` is nullptr for the start of a kernel. */
 const struct path_condition *path_new(struct paths *paths, const struct path_condition *parent,
                                       struct term *term, uint64_t weight);
 
-/* Returns the part of *rest in which `test` holds, and leaves the other there. NULL is a path that
- * no thread takes, here and below. */
+/* Returns the part of *rest in which `test` holds, and leaves the other there. nullptr is a path
+ * that no thread takes, here and below. */
 const struct path_condition *path_branch(struct paths *paths, const struct path_condition **rest,
                                          struct term *test);
 const struct path_condition *path_join(struct paths *paths, const struct path_condition *a,

@@ -18,7 +18,7 @@ struct estimate estimate_as_number(struct estimate value, unsigned bits) {
 }
 
 static struct estimate offset_of(struct estimate pointer) {
-    pointer.origin = NULL;
+    pointer.origin = nullptr;
     return pointer;
 }
 
@@ -117,7 +117,7 @@ static struct estimate is_in_space(enum isa_space space, struct estimate pointer
 static struct estimate apply_to_mixed(struct operation operation, struct estimate a,
                                       struct estimate b) {
     struct estimate result = estimate_unknown(operation.bits);
-    result.origin = operation.bits > 1 ? &origin_mixed : NULL;
+    result.origin = operation.bits > 1 ? &origin_mixed : nullptr;
     result.varies = a.origin == &origin_mixed ? a.varies : b.varies;
     result.knowable = MIN(a.knowable, b.knowable);
     return result;

@@ -43,7 +43,8 @@ struct term *register_read(struct tracer *tracer, uint32_t index) {
 static void register_write(struct tracer *tracer, uint32_t index, struct term *value) {
     struct slot *slot = &tracer->frame->slots[index];
     if (slot->when != tracer->path)
-        slot->otherwise = slot->value || tracer->loop ? register_on_any_path(tracer, index) : NULL;
+        slot->otherwise =
+            slot->value || tracer->loop ? register_on_any_path(tracer, index) : nullptr;
     slot->value = value;
     slot->when = tracer->path;
     slot->loop = tracer->loop;
@@ -51,12 +52,12 @@ static void register_write(struct tracer *tracer, uint32_t index, struct term *v
 
 static struct term *read_whole(struct tracer *tracer, const struct ptx_operand *operand) {
     if (operand->select || operand->is_minus)
-        return NULL;
+        return nullptr;
     if (operand->kind == PTX_SPECIAL)
         return kernel_special(tracer, operand->special);
     if (operand->kind == PTX_VARIABLE && !operand->is_generic)
         return kernel_variable(tracer, operand->variable);
-    return operand->kind == PTX_REGISTER ? register_read(tracer, operand->index) : NULL;
+    return operand->kind == PTX_REGISTER ? register_read(tracer, operand->index) : nullptr;
 }
 
 struct term *trace_read(struct tracer *tracer, const struct ptx_operand *operand, unsigned bits) {
@@ -81,7 +82,7 @@ struct term *trace_guard(struct tracer *tracer, const struct ptx_instruction *in
     return trace_read(tracer, &guard, 1);
 }
 
-/* `value` is NULL if it is unknown. */
+/* `value` is nullptr if it is unknown. */
 void trace_write(struct tracer *tracer, const struct ptx_instruction *instruction,
                  const struct ptx_operand *operand, struct term *value, bool is_signed) {
     if (operand->kind != PTX_REGISTER)

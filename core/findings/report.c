@@ -70,13 +70,13 @@ static bool is_lowered(const struct reporter *reporter) {
 /* A function's variable is mangled as "_ZZ" function "E" length name, and maybe "_" number. */
 static const char *name_in_function(struct arena *arena, const char *symbol) {
     for (const char *at = symbol; text_after(symbol, "_ZZ") && (at = strchr(at, 'E'));) {
-        char *name = NULL;
+        char *name = nullptr;
         size_t length = isdigit((unsigned char)*++at) ? strtoul(at, &name, 10) : 0;
         if (length && strnlen(name, length) == length &&
             !name[length + strspn(name + length, "_0123456789")])
             return arena_strndup(arena, name, length);
     }
-    return NULL;
+    return nullptr;
 }
 
 /* Compilers name a kernel's parameters NAME_param_N, and put its local arrays in one depot. */
@@ -124,7 +124,7 @@ static void put_execution(struct buf *out, const struct reporter *reporter,
 static void put_address(struct buf *out, const struct reporter *reporter,
                         const struct witness *witness, bool by_residue) {
     struct estimate address = witness->subject;
-    const char *name = address.origin ? name_of(reporter, address.origin) : NULL;
+    const char *name = address.origin ? name_of(reporter, address.origin) : nullptr;
     struct range offset = judge_offset(witness->use, address);
     uint64_t modulus = low_bits(witness->use->alignment - 1, address.known) + 1;
     if (offset.low == offset.high && !address.is_moved)
@@ -179,7 +179,7 @@ void report_space(struct reporter *reporter, const struct witness *witness) {
     const struct use *use = witness->use;
     const char *opcode = use->instruction->opcode->text;
     enum isa_space space = witness->subject.origin->space;
-    const char *own = space_name(space), *help = NULL;
+    const char *own = space_name(space), *help = nullptr;
     struct buf out = {.arena = arena};
     put_access(&out, reporter, witness, false);
     switch (judge_space_fault(use, witness->subject)) {
@@ -300,7 +300,7 @@ void report_size(struct reporter *reporter, const struct witness *witness) {
     const struct isa_instruction *form = use->instruction->opcode->form;
     struct diags *said = diags_new(reporter->arena);
     struct buf out = {.arena = reporter->arena};
-    isa_check_constant(form, use->spec, witness->subject.low, place_of(NULL), said);
+    isa_check_constant(form, use->spec, witness->subject.low, place_of(nullptr), said);
     if (!estimate_is_exact(witness->subject))
         buf_printf(&out, "operand `%s` of `%s` must be a multiple of %u, not one plus %" PRIu64,
                    use->spec->name, form->opcode, 1U << judge_size_bits(use),

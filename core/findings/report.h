@@ -24,7 +24,7 @@ void report_space(struct reporter *reporter, const struct witness *witness);
 void report_bounds(struct reporter *reporter, const struct witness *witness);
 void report_size(struct reporter *reporter, const struct witness *witness);
 
-/* `other` is NULL, or an access that cannot be aligned if the witness's is. */
+/* `other` is nullptr, or an access that cannot be aligned if the witness's is. */
 void report_alignment(struct reporter *reporter, const struct witness *witness,
                       const struct witness *other);
 

@@ -32,11 +32,11 @@ static void check_targets(struct inspection *at, const char *what, target_set su
     if ((at->targets & supported) == at->targets ||
         !report_is_due(at->reporter, DIAG_NEEDS_TARGET, at->instruction, 0))
         return;
-    isa_check_targets(what, supported, at->targets, place_of(NULL), at->said);
+    isa_check_targets(what, supported, at->targets, place_of(nullptr), at->said);
     struct diag *diag = at->said->list.items[0];
     if (at->targets != at->reporter->options->targets)
         diag_help(at->said, diag, "%s; the target meant is the one in `.target`", diag->help);
-    adopt(at, 0, NULL);
+    adopt(at, 0, nullptr);
 }
 
 static void check_offset(struct inspection *at, uint32_t index) {
@@ -94,7 +94,8 @@ static void check_assembly(struct inspection *at, const struct isa_signature *si
         if (!signature || operand->kind != PTX_INTEGER ||
             !(signature->operands[i].flags & ISA_SIZE))
             continue;
-        isa_check_constant(form, &signature->operands[i], operand->value, place_of(NULL), at->said);
+        isa_check_constant(form, &signature->operands[i], operand->value, place_of(nullptr),
+                           at->said);
         adopt(at, i, "use one of those sizes");
     }
 }

@@ -119,7 +119,7 @@ static bool try_last_execution(const struct hunt *hunt, const struct loop *loop,
     struct range *range = &evaluator->box[loop ? loop_coordinate(evaluator, loop) : axis];
     int64_t low = range->low;
     range->low = range->high;
-    bool found = try_last_execution(hunt, loop ? loop->parent : NULL, loop ? axis : axis + 1);
+    bool found = try_last_execution(hunt, loop ? loop->parent : nullptr, loop ? axis : axis + 1);
     range->low = low;
     return found;
 }

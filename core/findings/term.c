@@ -74,9 +74,9 @@ struct term *term_resize(struct arena *arena, struct term *a, unsigned bits, boo
     if (a->bits == bits)
         return a;
     if (a->bits == 1 || bits == 1) /* only in text that does not assemble */
-        return term_unknown(arena, bits, NULL);
+        return term_unknown(arena, bits, nullptr);
     return term_apply(arena, (struct operation){DO_RESIZE, (uint8_t)bits, .is_signed = is_signed},
-                      a, NULL);
+                      a, nullptr);
 }
 
 static struct term *logical(struct arena *arena, enum term_kind kind, struct term *a,

@@ -46,7 +46,7 @@ struct loop {
     struct term *entered; /* within one iteration of the parent */
     struct term *iteration;
     struct term *reached; /* once entered, it gets as far as `iteration` */
-    struct term *left;    /* `iteration` is its last; NULL while it is being traced */
+    struct term *left;    /* `iteration` is its last; nullptr while it is being traced */
     int64_t most_iterations;
 };
 
@@ -66,10 +66,10 @@ static inline uint8_t coordinate_bit(uint32_t coordinate) {
 struct term *term_new(struct arena *arena, struct term term);
 struct term *term_constant(struct arena *arena, int64_t number, unsigned bits);
 
-/* `loop`, which may be NULL, is the innermost in which it may change. */
+/* `loop`, which may be nullptr, is the innermost in which it may change. */
 struct term *term_unknown(struct arena *arena, unsigned bits, const struct loop *loop);
 
-/* These fold constants. `b` is NULL for an action with one argument. */
+/* These fold constants. `b` is nullptr for an action with one argument. */
 struct term *term_apply(struct arena *arena, struct operation operation, struct term *a,
                         struct term *b);
 struct term *term_binary(struct arena *arena, enum action action, bool is_signed, struct term *a,

@@ -22,7 +22,7 @@ struct callee {
 
 struct exit {
     const struct path_condition *path;
-    const struct flow_block *to; /* NULL for out of the function */
+    const struct flow_block *to; /* nullptr for out of the function */
 };
 
 struct carried_register {
@@ -62,7 +62,7 @@ static void branch_to(struct tracer *tracer, const struct flow_block *to, struct
 }
 
 static const struct ptx_function *callee_of(const struct ptx_instruction *call) {
-    return call->operands[1].kind == PTX_FUNCTION ? call->operands[1].function : NULL;
+    return call->operands[1].kind == PTX_FUNCTION ? call->operands[1].function : nullptr;
 }
 
 static bool is_failed_assertion(const struct ptx_function *function) {
@@ -78,7 +78,7 @@ static bool may_stop(struct tracer *tracer, const struct ptx_function *function,
     bool stops = depth == MOST_CALL_DEPTH || is_failed_assertion(function);
     VEC_EACH (each, &function->instructions) {
         const struct ptx_function *callee =
-            each->opcode->flow == PTX_FLOW_CALL ? callee_of(each) : NULL;
+            each->opcode->flow == PTX_FLOW_CALL ? callee_of(each) : nullptr;
         stops = stops || each->opcode->flow == PTX_FLOW_EXIT ||
                 (callee && may_stop(tracer, callee, depth + 1));
     }
@@ -115,9 +115,9 @@ static void trace_call(struct tracer *tracer, const struct ptx_instruction *call
         return;
     follow_call(tracer, call, callee, guard);
     if (is_failed_assertion(callee))
-        branch_to(tracer, NULL, guard);
+        branch_to(tracer, nullptr, guard);
     else if (may_stop(tracer, callee, 0))
-        branch_to(tracer, NULL, term_both(tracer->arena, guard, trace_unknown(tracer, 1)));
+        branch_to(tracer, nullptr, term_both(tracer->arena, guard, trace_unknown(tracer, 1)));
 }
 
 /* An index past the table's end is undefined, so the last target takes what is left. */
@@ -146,7 +146,7 @@ static void trace_block(struct tracer *tracer, const struct flow_block *block) {
             branch_to(tracer, block->targets.items[0], trace_guard(tracer, &code[at]));
             break;
         case PTX_FLOW_RETURN:
-        case PTX_FLOW_EXIT: branch_to(tracer, NULL, trace_guard(tracer, &code[at])); break;
+        case PTX_FLOW_EXIT: branch_to(tracer, nullptr, trace_guard(tracer, &code[at])); break;
         }
     }
     go_to(tracer, block->next, tracer->path);
@@ -284,10 +284,10 @@ struct tracer *tracer_new(const struct ptx_module *module, const struct findings
 
 struct trace trace_kernel(struct tracer *tracer, const struct ptx_function *kernel) {
     tracer->kernel = kernel;
-    tracer->trace = (struct trace){0};
+    tracer->trace = (struct trace){};
     tracer->pointers = tracer->arguments = (struct map){.arena = tracer->arena};
     kernel_start(tracer);
-    tracer->path = path_new(&tracer->paths, NULL, tracer->yes, path_new_weight(&tracer->paths));
+    tracer->path = path_new(&tracer->paths, nullptr, tracer->yes, path_new_weight(&tracer->paths));
     trace_function(tracer, (struct frame){.function = kernel});
     return tracer->trace;
 }

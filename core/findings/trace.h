@@ -19,9 +19,9 @@ struct use {
     const struct loop *loop;
     struct term *happens;
     struct term *subject;
-    const struct ptx_instruction *call; /* the kernel's own that led here, or NULL */
+    const struct ptx_instruction *call; /* the kernel's own that led here, or nullptr */
     /* Of an address. */
-    struct term *bytes; /* NULL for spec->address.bytes */
+    struct term *bytes; /* nullptr for spec->address.bytes */
     unsigned alignment;
     bool is_second_row; /* of a matrix with a stride */
     /* Of a size: one that it must not exceed, or 0. */

@@ -8,9 +8,9 @@
 
 /* All paths share one set of registers, so each remembers on which it was last written. */
 struct slot {
-    struct term *value; /* NULL until it is written */
+    struct term *value; /* nullptr until it is written */
     const struct path_condition *when;
-    struct term *otherwise; /* NULL if any other path leaves it undefined */
+    struct term *otherwise; /* nullptr if any other path leaves it undefined */
     const struct loop *loop;
 };
 
@@ -111,7 +111,7 @@ struct term *kernel_argument(struct tracer *tracer, const struct ptx_variable *p
 /* meaning.c */
 const struct meaning *meaning_of(struct tracer *tracer, const struct ptx_opcode *opcode);
 
-/* arithmetic.c: the value of the first operand, or NULL. */
+/* arithmetic.c: the value of the first operand, or nullptr. */
 struct term *arithmetic_result(struct tracer *tracer, const struct meaning *meaning,
                                const struct ptx_instruction *instruction);
 

@@ -20,7 +20,7 @@ static struct term *read_address(struct tracer *tracer, const struct ptx_operand
         return term_apply(
             tracer->arena,
             (struct operation){DO_TO_GENERIC, ALL_BITS, .space = operand->variable->space}, address,
-            NULL);
+            nullptr);
     return is_window && operand->kind == PTX_INTEGER ? term_resize(tracer->arena, address, 32, true)
                                                      : address;
 }
@@ -44,7 +44,7 @@ static void add_second_row(struct tracer *tracer, struct use use,
     if (strcmp(signature->operands[count - 1].name, "stride") != 0)
         return;
     const char *type = strrchr(use.instruction->opcode->text, '.');
-    unsigned long bits = strtoul(type + strcspn(type, "123456789"), NULL, 10);
+    unsigned long bits = strtoul(type + strcspn(type, "123456789"), nullptr, 10);
     if (bits < 8)
         return;
     struct arena *arena = tracer->arena;

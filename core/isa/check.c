@@ -22,7 +22,7 @@ static target_set same_family(enum target target) {
 }
 
 static const char *target_names(struct arena *arena, target_set targets, const char *conjunction) {
-    string_vec names = {0};
+    string_vec names = {};
     TARGET_EACH (each, targets)
         VEC_PUSH(arena, &names, target_info(each)->name);
     struct buf text = {.arena = arena};
@@ -84,7 +84,7 @@ bool isa_check_constant(const struct isa_instruction *instruction,
     for (const char *values = operand->values; isa_next_range(&values, &range);)
         if (value >= range.first && value <= range.last && (value - range.first) % range.step == 0)
             return true;
-    string_vec allowed = {0};
+    string_vec allowed = {};
     for (const char *values = operand->values; isa_next_range(&values, &range);)
         VEC_PUSH(diags->arena, &allowed, describe_range(diags->arena, range));
     struct buf text = {.arena = diags->arena};
@@ -118,7 +118,7 @@ bool isa_check_selector(const struct isa_operand *operand, const char *select, s
         return !select;
     }
     string_vec patterns = isa_split(diags->arena, operand->selectors, " ");
-    string_vec allowed = {0};
+    string_vec allowed = {};
     VEC_EACH (pattern, &patterns) {
         bool is_none = strcmp(*pattern, "-") == 0;
         if (is_none ? !select : select && selector_matches(*pattern, select))

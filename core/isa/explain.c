@@ -19,7 +19,7 @@ static const char *control_flow_advice(const char *name) {
         return "use the `if`, `while`, `for` and `jump` statements";
     if (strcmp(name, "call") == 0)
         return "use the `call` statement, with a function of the `prelude`";
-    return strcmp(name, "ret") == 0 ? "use the statement {\"jump\": \"return\"}" : NULL;
+    return strcmp(name, "ret") == 0 ? "use the statement {\"jump\": \"return\"}" : nullptr;
 }
 
 static size_t count_parts(const char *name) {
@@ -29,10 +29,10 @@ static size_t count_parts(const char *name) {
     return count;
 }
 
-/* The name, of more than `parts` parts, that the start of the opcode is closest to; or NULL. */
+/* The name, of more than `parts` parts, that the start of the opcode is closest to; or nullptr. */
 static const char *closest_name(struct arena *arena, const struct isa_opcode *opcode,
                                 size_t parts) {
-    struct suggestion best = {.best = NULL};
+    struct suggestion best = {.best = nullptr};
     for (size_t count = ISA_MAX_NAME_PARTS; count > parts; count--) {
         struct suggestion suggestion = {.wanted = isa_join_parts(arena, opcode, count)};
         VEC_EACH (entry, &isa_grammar()->entries)
@@ -46,7 +46,7 @@ static const char *closest_name(struct arena *arena, const struct isa_opcode *op
 
 /* What follows `prefix` and a dot in the names of instructions, up to the next dot. */
 static string_vec continuations(struct arena *arena, const char *prefix) {
-    string_vec parts = {0};
+    string_vec parts = {};
     struct map seen = {.arena = arena};
     size_t length = strlen(prefix);
     VEC_EACH (entry, &isa_grammar()->entries) {
@@ -138,7 +138,7 @@ static const char *dotted(const struct explainer *e, const struct isa_word *word
 /* The words that make `words` fit when put in at a position from `first` to `last`. */
 static string_vec insertions(const struct explainer *e, struct isa_words words, size_t first,
                              size_t last, enum isa_leniency leniency) {
-    string_vec found = {0};
+    string_vec found = {};
     VEC_EACH (word, &e->entry->words) {
         if (((*word)->may_repeat && contains(&words, *word)) ||
             !fits(e, with(words, first, *word), MATCH_PARTIAL))
@@ -179,7 +179,8 @@ static void offer_all(struct suggestion *suggestion, string_vec candidates) {
 static const char *longer_name(const struct explainer *e, const char *dotted_word) {
     struct suggestion suggestion = {.wanted = dotted_word};
     offer_all(&suggestion, continuations(e->arena, e->entry->name));
-    return suggestion.best ? arena_printf(e->arena, "%s%s", e->entry->name, suggestion.best) : NULL;
+    return suggestion.best ? arena_printf(e->arena, "%s%s", e->entry->name, suggestion.best)
+                           : nullptr;
 }
 
 /* False if the other words are not worth a look, being those of another instruction. */
@@ -188,7 +189,7 @@ static bool explain_unknown_word(const struct explainer *e, size_t index) {
     string_vec choices = open_choices(e, index);
     struct suggestion suggestion = {.wanted = arena_printf(e->arena, ".%s", part->text)};
     offer_all(&suggestion, choices);
-    const char *name = suggestion.best ? NULL : longer_name(e, suggestion.wanted);
+    const char *name = suggestion.best ? nullptr : longer_name(e, suggestion.wanted);
     struct diag *diag = diag_error(e->diags, DIAG_BAD_MODIFIER, part->place,
                                    "`%s` has no modifier `%s`", e->entry->name, suggestion.wanted);
     if (name)
@@ -209,7 +210,7 @@ static bool explain_unknown_words(const struct explainer *e) {
     for (size_t i = 0; i < words->count; i++)
         if (!words->items[i] && !explain_unknown_word(e, i))
             break;
-    return contains(words, NULL);
+    return contains(words, nullptr);
 }
 
 static bool explain_order(const struct explainer *e) {
@@ -243,16 +244,16 @@ static bool explain_one_missing(const struct explainer *e) {
 
 /* Lists the groups that the nearest form still needs, if the words are a part of any. */
 static bool explain_several_missing(const struct explainer *e) {
-    string_vec fewest = {0};
+    string_vec fewest = {};
     VEC_EACH (form, &e->entry->forms) {
         struct isa_match match;
         if (!isa_match_form(form, &e->opcode->words, MATCH_PARTIAL, &match))
             continue;
-        string_vec missing = {0};
+        string_vec missing = {};
         for (size_t g = 0; g < form->groups.count; g++) {
             if (match.chosen[g] || form->groups.items[g].optional)
                 continue;
-            string_vec choices = {0};
+            string_vec choices = {};
             VEC_EACH (choice, &form->groups.items[g].choices)
                 VEC_PUSH(e->arena, &choices, dotted(e, choice->word));
             VEC_PUSH(e->arena, &missing, one_of(e->arena, choices));
@@ -277,18 +278,18 @@ static bool share_a_group(const struct explainer *e, const struct isa_word *a,
     return false;
 }
 
-/* How to mend the opcode by changing the word at `index` alone; NULL if that won't do. */
+/* How to mend the opcode by changing the word at `index` alone; nullptr if that won't do. */
 static const char *repair_at(const struct explainer *e, size_t index, enum isa_leniency leniency) {
     const struct isa_word *word = e->opcode->words.items[index];
     struct isa_words others = without(e->opcode->words, index);
     bool can_go = fits(e, others, leniency);
-    string_vec choices = {0};
+    string_vec choices = {};
     VEC_EACH (other, &e->entry->words)
         if (*other != word && (!can_go || share_a_group(e, word, *other)) &&
             fits(e, with(others, index, *other), leniency))
             VEC_PUSH(e->arena, &choices, dotted(e, *other));
     if (!choices.count)
-        return can_go ? arena_printf(e->arena, "leave `.%s` out", word->text) : NULL;
+        return can_go ? arena_printf(e->arena, "leave `.%s` out", word->text) : nullptr;
     return arena_printf(e->arena,
                         can_go ? "leave `.%s` out or change it to %s" : "change `.%s` to %s",
                         word->text, one_of(e->arena, choices));
@@ -308,8 +309,8 @@ static bool explain_repeat(const struct explainer *e) {
 
 /* Blames the last word that can be mended, and names the others that can as its rivals. */
 static bool explain_conflict(const struct explainer *e, enum isa_leniency leniency) {
-    const struct isa_part *culprit = NULL;
-    string_vec rivals = {0};
+    const struct isa_part *culprit = nullptr;
+    string_vec rivals = {};
     struct buf help = {.arena = e->arena};
     for (size_t i = e->opcode->words.count; i-- > 0;) {
         const char *repair = repair_at(e, i, leniency);

@@ -88,8 +88,8 @@ static bool any_written(struct reader *reader, struct name label) {
 }
 
 static int first_number(const char *text) {
-    text = text ? strpbrk(text, "0123456789") : NULL;
-    return text ? (int)strtol(text, NULL, 10) : 1;
+    text = text ? strpbrk(text, "0123456789") : nullptr;
+    return text ? (int)strtol(text, nullptr, 10) : 1;
 }
 
 static int number_of(struct reader *reader, struct name label) {

@@ -48,7 +48,7 @@ static void add_choice(struct parser *parser, struct isa_group *group, const cha
 /* choice = text ["<" values ">" text] ["@" targets] */
 static void parse_choice(struct parser *parser, struct isa_group *group, const char *text) {
     const char *at = strchr(text, '@');
-    target_set targets = isa_parse_targets(at ? at + 1 : NULL);
+    target_set targets = isa_parse_targets(at ? at + 1 : nullptr);
     string_vec words =
         isa_expand_range(parser->arena, arena_strndup(parser->arena, text, strcspn(text, "@")));
     VEC_EACH (word, &words)
@@ -138,7 +138,7 @@ const struct isa_group *isa_find_group(const struct isa_form *form, const char *
     VEC_EACH (group, &form->groups)
         if (strcmp(group->label, label) == 0)
             return group;
-    return NULL;
+    return nullptr;
 }
 
 const struct isa_choice *isa_find_choice(const struct isa_group *group,
@@ -146,7 +146,7 @@ const struct isa_choice *isa_find_choice(const struct isa_group *group,
     VEC_EACH (choice, &group->choices)
         if (choice->word == word)
             return choice;
-    return NULL;
+    return nullptr;
 }
 
 bool isa_entry_has_word(const struct isa_entry *entry, const struct isa_word *word) {

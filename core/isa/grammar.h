@@ -22,7 +22,7 @@ enum isa_word_kind {
 struct isa_word {
     const char *text; /* without the dot */
     enum isa_word_kind kind;
-    const struct isa_type_info *type; /* or NULL */
+    const struct isa_type_info *type; /* or nullptr */
     bool may_repeat;                  /* the assembler lets it be written again */
 };
 
@@ -63,12 +63,12 @@ struct isa_grammar {
 const struct isa_grammar *isa_parse_table(struct arena *arena, const struct isa_table *table);
 
 /* The whole instruction set. It is parsed at the first call, from any thread, and never freed. */
-const struct isa_grammar *isa_grammar(void);
+const struct isa_grammar *isa_grammar();
 
-/* NULL if the form has no group with that label. */
+/* nullptr if the form has no group with that label. */
 const struct isa_group *isa_find_group(const struct isa_form *form, const char *label);
 
-/* NULL if the group lacks the word. */
+/* nullptr if the group lacks the word. */
 const struct isa_choice *isa_find_choice(const struct isa_group *group,
                                          const struct isa_word *word);
 

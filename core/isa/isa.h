@@ -109,7 +109,7 @@ struct isa_instruction {
 };
 
 /* `place` is that of the opcode's first character. Reports `unknown-instruction` or
- * `bad-modifier` and returns NULL, or returns an instruction that lives in diags->arena. */
+ * `bad-modifier` and returns nullptr, or returns an instruction that lives in diags->arena. */
 const struct isa_instruction *isa_resolve(const char *text, struct place place,
                                           struct diags *diags);
 
@@ -127,7 +127,7 @@ bool isa_check_constant(const struct isa_instruction *instruction,
                         struct diags *diags);
 
 /* Whether `select` ("b0", "h1", "b3210") may follow the operand; if not, reports `bad-operand`.
- * `select` is NULL for an operand without one. */
+ * `select` is nullptr for an operand without one. */
 bool isa_check_selector(const struct isa_operand *operand, const char *select, struct place place,
                         struct diags *diags);
 
@@ -138,6 +138,6 @@ struct isa_special {
     target_set targets;
 };
 
-/* Reports `unknown-name` and returns NULL if there is no such special register. */
+/* Reports `unknown-name` and returns nullptr if there is no such special register. */
 const struct isa_special *isa_find_special(const char *name, struct place place,
                                            struct diags *diags);

@@ -24,7 +24,7 @@ static size_t place_leading_words(struct isa_match *match, const struct isa_word
     size_t taken = 0;
     for (size_t g = 0; g < match->form->leading_groups && taken < words->count; g++) {
         match->chosen[g] = isa_find_choice(&match->form->groups.items[g], words->items[taken]);
-        taken += match->chosen[g] != NULL;
+        taken += match->chosen[g] != nullptr;
     }
     return taken;
 }
@@ -37,7 +37,7 @@ static bool is_harmless_repeat(const struct isa_words *words, size_t index) {
 }
 
 static bool place_words(struct isa_match *match, const struct isa_words *words, bool in_order) {
-    size_t next_group[WORD_KIND_COUNT] = {0};
+    size_t next_group[WORD_KIND_COUNT] = {};
     size_t first_group = in_order ? match->form->leading_groups : 0;
     for (size_t i = in_order ? place_leading_words(match, words) : 0; i < words->count; i++) {
         const struct isa_word *word = words->items[i];
@@ -87,8 +87,8 @@ bool isa_match_entry(const struct isa_entry *entry, const struct isa_words *word
 const struct isa_word *isa_chosen(const struct isa_match *match, const char *label) {
     const struct isa_group *group = isa_find_group(match->form, label);
     const struct isa_choice *choice =
-        group ? match->chosen[group - match->form->groups.items] : NULL;
-    return choice ? choice->word : NULL;
+        group ? match->chosen[group - match->form->groups.items] : nullptr;
+    return choice ? choice->word : nullptr;
 }
 
 struct isa_words isa_match_words(const struct isa_match *match) {

@@ -14,7 +14,7 @@ struct isa_words {
 
 struct isa_match {
     const struct isa_form *form;
-    const struct isa_choice *chosen[ISA_MAX_GROUPS]; /* for each group; NULL if it is left out */
+    const struct isa_choice *chosen[ISA_MAX_GROUPS]; /* for each group; nullptr if it is left out */
     target_set targets;
 };
 
@@ -31,7 +31,7 @@ bool isa_match_form(const struct isa_form *form, const struct isa_words *words,
 bool isa_match_entry(const struct isa_entry *entry, const struct isa_words *words,
                      enum isa_leniency leniency, struct isa_match *match);
 
-/* The word chosen from the group with that label; NULL if there is none. */
+/* The word chosen from the group with that label; nullptr if there is none. */
 const struct isa_word *isa_chosen(const struct isa_match *match, const char *label);
 
 /* The match's words in the table's order. */

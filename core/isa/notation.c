@@ -5,8 +5,7 @@
 
 #include "core/base/buf.h"
 
-#define TYPE(name, class, register_bits, stored_bits) \
-    { {name, class, register_bits}, stored_bits }
+#define TYPE(name, class, register_bits, stored_bits) {{name, class, register_bits}, stored_bits}
 
 /* Types that a register can have come first, for isa_find_sized_type(). */
 static const struct isa_type_info types[] = {
@@ -43,14 +42,14 @@ const struct isa_type_info *isa_find_type(const char *name) {
     for (size_t i = 0; i < COUNT_OF(types); i++)
         if (strcmp(types[i].type.name, name) == 0)
             return &types[i];
-    return NULL;
+    return nullptr;
 }
 
 const struct isa_type_info *isa_find_sized_type(enum isa_class class, unsigned bits) {
     for (size_t i = 0; i < COUNT_OF(types); i++)
         if (types[i].type.class == class && types[i].type.bits == bits)
             return &types[i];
-    return NULL;
+    return nullptr;
 }
 
 enum isa_space isa_find_space(const char *name) {
@@ -139,7 +138,7 @@ bool isa_next_range(const char **text, struct isa_range *range) {
 }
 
 string_vec isa_split(struct arena *arena, const char *text, const char *separators) {
-    string_vec pieces = {0};
+    string_vec pieces = {};
     while (text && *(text += strspn(text, separators))) {
         size_t length = strcspn(text, separators);
         VEC_PUSH(arena, &pieces, arena_strndup(arena, text, length));
@@ -149,7 +148,7 @@ string_vec isa_split(struct arena *arena, const char *text, const char *separato
 }
 
 string_vec isa_expand_range(struct arena *arena, const char *text) {
-    string_vec words = {0};
+    string_vec words = {};
     const char *open = strchr(text, '<');
     const char *close = strchr(text, '>');
     if (!open || !close) {

@@ -8,12 +8,12 @@ struct isa_type_info {
     unsigned stored_bits; /* in memory or in a packed register */
 };
 
-/* Each returns NULL or ISA_SPACE_NONE if there is no such thing. */
+/* Each returns nullptr or ISA_SPACE_NONE if there is no such thing. */
 const struct isa_type_info *isa_find_type(const char *name);
 const struct isa_type_info *isa_find_sized_type(enum isa_class class, unsigned bits);
 enum isa_space isa_find_space(const char *name);
 
-/* NULL is every target. Returns the empty set if `text` is malformed. */
+/* nullptr is every target. Returns the empty set if `text` is malformed. */
 target_set isa_parse_targets(const char *text);
 
 /* "sm_80 or later", "sm_90a, sm_100f or sm_100a". */
@@ -28,7 +28,7 @@ struct isa_range {
 /* Reads one item of a list of values and moves *text past it; false if there is none. */
 bool isa_next_range(const char **text, struct isa_range *range);
 
-/* The pieces of `text` between any of `separators`. NULL has none. */
+/* The pieces of `text` between any of `separators`. nullptr has none. */
 string_vec isa_split(struct arena *arena, const char *text, const char *separators);
 
 /* "x<1..3>" gives x1, x2 and x3. Text without such a range gives itself. */

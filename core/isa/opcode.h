@@ -13,9 +13,9 @@ struct isa_part {
 
 struct isa_opcode {
     VEC(struct isa_part) parts;
-    const struct isa_entry *entry; /* NULL if no instruction has such a name */
+    const struct isa_entry *entry; /* nullptr if no instruction has such a name */
     size_t name_parts;
-    struct isa_words words; /* the parts after the name; NULL for one that the entry lacks */
+    struct isa_words words; /* the parts after the name; nullptr for one that the entry lacks */
 };
 
 /* The first `count` parts, with dots between them. */

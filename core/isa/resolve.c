@@ -91,16 +91,16 @@ static bool find_words(struct isa_opcode *opcode) {
         const struct isa_word *word =
             map_get(&isa_grammar()->word_by_text, opcode->parts.items[i].text);
         bool known = isa_entry_has_word(opcode->entry, word);
-        opcode->words.items[opcode->words.count++] = known ? word : NULL;
+        opcode->words.items[opcode->words.count++] = known ? word : nullptr;
         all_known &= known;
     }
     return all_known;
 }
 
-/* NULL if no form of the entry matches. */
+/* nullptr if no form of the entry matches. */
 static const struct isa_instruction *instantiate(struct arena *arena,
                                                  const struct isa_opcode *opcode) {
-    isa_signature_vec signatures = {0};
+    isa_signature_vec signatures = {};
     unsigned flags = 0;
     VEC_EACH (form, &opcode->entry->forms) {
         struct isa_match match;
@@ -110,7 +110,7 @@ static const struct isa_instruction *instantiate(struct arena *arena,
         }
     }
     if (signatures.count == 0)
-        return NULL;
+        return nullptr;
     struct isa_instruction instruction = {isa_spell(arena, opcode->entry, &opcode->words), flags,
                                           signatures.items, signatures.count};
     return arena_copy(arena, &instruction, sizeof instruction);
@@ -120,24 +120,24 @@ static const struct isa_instruction *resolve(const char *text, struct place plac
                                              struct diags *diags) {
     if (strnlen(text, LONGEST_OPCODE + 1) > LONGEST_OPCODE) {
         diag_error(diags, DIAG_UNKNOWN_INSTRUCTION, place, "this is too long to be an opcode");
-        return NULL;
+        return nullptr;
     }
-    struct isa_opcode opcode = {.entry = NULL};
+    struct isa_opcode opcode = {.entry = nullptr};
     if (!split(text, place, &opcode, diags))
-        return NULL;
+        return nullptr;
     find_entry(diags->arena, &opcode);
     if (!opcode.entry) {
         if (explains)
             isa_explain_name(&opcode, diags);
-        return NULL;
+        return nullptr;
     }
     if (opcode.parts.count - opcode.name_parts >= ISA_MAX_WORDS) {
         diag_error(diags, DIAG_BAD_MODIFIER, opcode.parts.items[ISA_MAX_WORDS - 1].place,
                    "`%s` never has this many modifiers", opcode.entry->name);
-        return NULL;
+        return nullptr;
     }
     const struct isa_instruction *instruction =
-        find_words(&opcode) ? instantiate(diags->arena, &opcode) : NULL;
+        find_words(&opcode) ? instantiate(diags->arena, &opcode) : nullptr;
     if (!instruction && explains)
         isa_explain_modifiers(&opcode, diags);
     return instruction;
@@ -149,7 +149,7 @@ const struct isa_instruction *isa_resolve(const char *text, struct place place,
 }
 
 const struct isa_instruction *isa_look_up(struct arena *arena, const char *text) {
-    return resolve(text, place_of(NULL), false, diags_new(arena));
+    return resolve(text, place_of(nullptr), false, diags_new(arena));
 }
 
 const struct isa_special *isa_find_special(const char *name, struct place place,
@@ -160,10 +160,10 @@ const struct isa_special *isa_find_special(const char *name, struct place place,
     struct diag *diag = diag_error(diags, DIAG_UNKNOWN_NAME, place,
                                    "there is no special register `%.*s`", LONGEST_OPCODE, name);
     if (!diag)
-        return NULL;
+        return nullptr;
     struct suggestion suggestion = {.wanted = name};
     VEC_EACH (special, &isa_grammar()->specials)
         suggestion_offer(&suggestion, special->name);
     suggestion_help(&suggestion, diags, diag);
-    return NULL;
+    return nullptr;
 }

@@ -116,7 +116,7 @@ static void expand_value(const struct expansion *x, const struct isa_pattern *pa
 
 static struct isa_operand mixed_vector(const struct expansion *x,
                                        const struct isa_pattern *pattern) {
-    VEC(struct isa_operand) members = {0};
+    VEC(struct isa_operand) members = {};
     PATTERN_EACH (member, pattern->members)
         for (unsigned left = evaluate(x, member->count, 1); left > 0; left--)
             VEC_PUSH(x->arena, &members, value_of(x, member));
@@ -132,7 +132,7 @@ static void expand_members(const struct expansion *x, const struct isa_pattern *
         bool alone = shape == ISA_PAIR && list->operand_count == 1;
         add_variant(x, variants,
                     alone ? list->operands[0]
-                          : compound(shape, NULL, list->operands, list->operand_count),
+                          : compound(shape, nullptr, list->operands, list->operand_count),
                     targets & list->targets);
     }
 }
@@ -161,7 +161,7 @@ static void expand_present(const struct expansion *x, const struct isa_pattern *
 }
 
 static isa_signature_vec expand(const struct expansion *x, const struct isa_pattern *pattern) {
-    isa_signature_vec variants = {0};
+    isa_signature_vec variants = {};
     bool present = applies(x, pattern);
     if (!present || pattern->optional)
         VEC_PUSH(x->arena, &variants, (struct isa_signature){.targets = TARGETS_ALL});
@@ -211,7 +211,7 @@ static isa_signature_vec expand_list(const struct expansion *x,
         variants[i] = expand(x, &patterns[i]);
         combinations *= variants[i].count;
     }
-    isa_signature_vec lists = {0};
+    isa_signature_vec lists = {};
     for (size_t combination = 0; combination < combinations; combination++) {
         struct isa_operand *operands = ARENA_ARRAY(x->arena, struct isa_operand, count);
         struct isa_signature list = {.operands = operands, .targets = x->match->targets};

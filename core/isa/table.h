@@ -103,43 +103,34 @@ struct isa_table {
 };
 
 #define OPERANDS(...) ((const struct isa_pattern[]){__VA_ARGS__, {.kind = PATTERN_END}})
-#define RULES(...) ((const struct isa_rule[]){__VA_ARGS__, {.when = NULL}})
+#define RULES(...) ((const struct isa_rule[]){__VA_ARGS__, {.when = nullptr}})
 
-#define NEEDS(when_, needs_) \
-    { .when = (when_), .needs = (needs_) }
+#define NEEDS(when_, needs_) {.when = (when_), .needs = (needs_)}
 #define TOGETHER(a, b) NEEDS(a, b), NEEDS(b, a)
-#define ONLY_ON(when_, targets_) \
-    { .when = (when_), .targets = (targets_) }
+#define ONLY_ON(when_, targets_) {.when = (when_), .targets = (targets_)}
 
 /* Each takes a name, then a type if it is not "type", then any other fields by name. */
-#define IN(...) \
-    { .kind = PATTERN_VALUE, .access = ISA_READ, .name = __VA_ARGS__ }
-#define OUT(...) \
-    { .kind = PATTERN_VALUE, .access = ISA_WRITE, .name = __VA_ARGS__ }
-#define IN_OUT(...) \
-    { .kind = PATTERN_VALUE, .access = ISA_READ_WRITE, .name = __VA_ARGS__ }
+#define IN(...) {.kind = PATTERN_VALUE, .access = ISA_READ, .name = __VA_ARGS__}
+#define OUT(...) {.kind = PATTERN_VALUE, .access = ISA_WRITE, .name = __VA_ARGS__}
+#define IN_OUT(...) {.kind = PATTERN_VALUE, .access = ISA_READ_WRITE, .name = __VA_ARGS__}
 #define IMMEDIATE(...) \
-    { .kind = PATTERN_VALUE, .access = ISA_READ, .flags = ISA_IMMEDIATE, .name = __VA_ARGS__ }
+    {.kind = PATTERN_VALUE, .access = ISA_READ, .flags = ISA_IMMEDIATE, .name = __VA_ARGS__}
 
-#define ADDRESS(name_, access_, ...)                                                       \
-    {                                                                                      \
-        .kind = PATTERN_ADDRESS, .takes_offset = true, .name = name_, .access = (access_), \
-        __VA_ARGS__                                                                        \
-    }
-#define TMEM(name_, ...)                                                                         \
-    {                                                                                            \
-        .kind = PATTERN_ADDRESS, .space = "tmem", .bytes = "0", .alignment = "1", .name = name_, \
-        .access = __VA_ARGS__                                                                    \
-    }
+#define ADDRESS(name_, access_, ...) \
+    {.kind = PATTERN_ADDRESS, .takes_offset = true, .name = name_, .access = (access_), __VA_ARGS__}
+#define TMEM(name_, ...)      \
+    {.kind = PATTERN_ADDRESS, \
+     .space = "tmem",         \
+     .bytes = "0",            \
+     .alignment = "1",        \
+     .name = name_,           \
+     .access = __VA_ARGS__}
 
-#define PAIR(...) \
-    { .kind = PATTERN_PAIR, .members = OPERANDS(__VA_ARGS__) }
-#define BRACKET(...) \
-    { .kind = PATTERN_BRACKET, .members = OPERANDS(__VA_ARGS__) }
-#define EITHER(...) \
-    { .kind = PATTERN_EITHER, .members = OPERANDS(__VA_ARGS__) }
+#define PAIR(...) {.kind = PATTERN_PAIR, .members = OPERANDS(__VA_ARGS__)}
+#define BRACKET(...) {.kind = PATTERN_BRACKET, .members = OPERANDS(__VA_ARGS__)}
+#define EITHER(...) {.kind = PATTERN_EITHER, .members = OPERANDS(__VA_ARGS__)}
 #define ONE_OR_NONE(...) \
-    { .kind = PATTERN_EITHER, .optional = true, .members = OPERANDS(__VA_ARGS__) }
+    {.kind = PATTERN_EITHER, .optional = true, .members = OPERANDS(__VA_ARGS__)}
 
 #define PATTERN_EACH(each, list) \
     for (const struct isa_pattern *(each) = (list); (each) && (each)->kind != PATTERN_END; (each)++)

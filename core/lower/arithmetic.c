@@ -61,10 +61,10 @@ static const char *float_opcode(const struct coder *coder, const char *mnemonic,
 static struct expr *exact_reciprocal(struct arena *arena, const struct expr *divisor) {
     unsigned fraction_bits = divisor->type == DTYPE_FLOAT32 ? 23 : 52;
     if (divisor->op != OP_CONST || (divisor->bits & (((wide)1 << fraction_bits) - 1)))
-        return NULL;
+        return nullptr;
     double real = value_real(expr_value(divisor));
     if (real < 0x1p-126 || real > 0x1p126)
-        return NULL;
+        return nullptr;
     return expr_const(arena, value_from_real(divisor->type, 1 / real), divisor->place);
 }
 
@@ -105,19 +105,20 @@ static int exponent_of(const struct expr *expr) {
     return is_power ? __builtin_ctzll((uint64_t)expr->bits) : -1;
 }
 
-/* The int32 that a 64-bit factor was widened from, or NULL. */
+/* The int32 that a 64-bit factor was widened from, or nullptr. */
 static struct expr *narrow_factor(struct arena *arena, struct expr *factor) {
     if (factor->op == OP_CONST && facts_within(factor->facts, INT32_MIN, INT32_MAX))
         return expr_convert(arena, DTYPE_INT32, factor);
     return factor->op == OP_CONVERT && factor->args[0]->type == DTYPE_INT32 ? factor->args[0]
-                                                                            : NULL;
+                                                                            : nullptr;
 }
 
 /* parts[0] * parts[1], plus parts[2] if `count` is 3. */
 static struct ptx_operand lower_product(struct coder *coder, enum dtype type,
                                         struct expr *const *parts, size_t count) {
     struct expr *narrow[3] = {narrow_factor(coder->arena, parts[0]),
-                              narrow_factor(coder->arena, parts[1]), count == 3 ? parts[2] : NULL};
+                              narrow_factor(coder->arena, parts[1]),
+                              count == 3 ? parts[2] : nullptr};
     if (dtype_bits(type) == 64 && narrow[0] && narrow[1])
         return apply(coder, type, count == 3 ? "mad.wide.s32" : "mul.wide.s32", narrow, count);
     if (count == 2 && exponent_of(parts[1]) >= 0)

@@ -8,8 +8,8 @@ enum { MOST_CURSORS = 8, MOST_NODES = 64 };
 
 /* An integer in the n-th iteration is first + n * change, modulo 2^64. */
 struct progression {
-    struct expr *first;  /* NULL if it is no such thing */
-    struct expr *change; /* NULL for 0 */
+    struct expr *first;  /* nullptr if it is no such thing */
+    struct expr *change; /* nullptr for 0 */
 };
 
 struct search {
@@ -52,7 +52,7 @@ static struct expr *product(struct arena *arena, struct expr *a, struct expr *fa
 static struct progression combine(struct arena *arena, enum op op, struct progression a,
                                   struct progression b) {
     if (!a.first || !b.first || (op == OP_MUL && a.change && b.change))
-        return (struct progression){0};
+        return (struct progression){};
     if (op != OP_MUL)
         return (struct progression){sum(arena, op, a.first, b.first),
                                     sum(arena, op, a.change, b.change)};
@@ -67,7 +67,7 @@ static struct progression progression_of(struct search *search, struct expr *exp
     struct arena *arena = search->coder->arena;
     const struct stmt *loop = search->loop;
     if (!dtype_is_ranged(expr->type) || !expr->stable || --search->nodes_left <= 0)
-        return (struct progression){0};
+        return (struct progression){};
     if (is_invariant(search, expr))
         return (struct progression){.first = widened(search, expr)};
     /* `first` is computed before the loop, where the counter holds its first value. */
@@ -80,7 +80,7 @@ static struct progression progression_of(struct search *search, struct expr *exp
     if (expr->exact && expr->op == OP_CONVERT)
         return progression_of(search, expr->args[0]);
     if (!expr->exact || (expr->op != OP_ADD && expr->op != OP_SUB && expr->op != OP_MUL))
-        return (struct progression){0};
+        return (struct progression){};
     struct progression a = progression_of(search, expr->args[0]);
     return combine(arena, expr->op, a, progression_of(search, expr->args[1]));
 }
@@ -90,7 +90,7 @@ static const struct cursor *find(const cursor_vec *cursors, const struct symbol 
     VEC_EACH (cursor, cursors)
         if (cursor->base == base && expr_equal(cursor->index, index))
             return cursor;
-    return NULL;
+    return nullptr;
 }
 
 static struct expr *consider(struct expr *access, void *context) {
@@ -99,7 +99,7 @@ static struct expr *consider(struct expr *access, void *context) {
         search->cursors.count == MOST_CURSORS || expr_pointee(access)->space != SPACE_GLOBAL ||
         !is_lowered(search, access->symbol))
         return access;
-    struct expr *index = lower_varying_part(access->args[0], &(uint64_t){0});
+    struct expr *index = lower_varying_part(access->args[0], &(uint64_t){});
     if (find(&search->cursors, access->symbol, index))
         return access;
     search->nodes_left = MOST_NODES;
@@ -111,8 +111,7 @@ static struct expr *consider(struct expr *access, void *context) {
     return access;
 }
 
-static void search_slot(struct expr **slot, bool written, void *context) {
-    (void)written;
+static void search_slot(struct expr **slot, bool, void *context) {
     const struct search *search = context;
     expr_rewrite(search->coder->arena, *slot, consider, context);
 }
@@ -156,5 +155,5 @@ cursor_vec cursors_start(struct coder *coder, const struct stmt *loop) {
 const struct ptx_operand *cursor_pointer(const struct coder *coder, const struct symbol *base,
                                          const struct expr *index) {
     const struct cursor *cursor = find(&coder->cursors, base, index);
-    return cursor ? &cursor->pointer : NULL;
+    return cursor ? &cursor->pointer : nullptr;
 }

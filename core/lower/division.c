@@ -50,7 +50,7 @@ static struct reciprocal find_reciprocal(int bits, uwide divisor, uwide largest)
         if ((factor * divisor - one) * largest < one)
             return (struct reciprocal){factor, shift};
     }
-    return (struct reciprocal){0};
+    return (struct reciprocal){};
 }
 
 /* The divisor is no power of two. */

@@ -8,7 +8,7 @@
 enum { MOST_SOURCES = 3 };
 
 struct computation {
-    const struct stretch *stretch; /* NULL if its register is gone */
+    const struct stretch *stretch; /* nullptr if its register is gone */
     struct ptx_operand result;
     struct ptx_operand *destination; /* in its instruction */
 };
@@ -71,7 +71,7 @@ void coder_place_label(struct coder *coder, struct ptx_operand label) {
     if (label.kind == PTX_LABEL)
         coder->function->labels.items[label.index].at =
             (uint32_t)coder->function->instructions.count;
-    coder->latest = NULL;
+    coder->latest = nullptr;
 }
 
 struct ptx_instruction *coder_emit(struct coder *coder, struct condition condition,
@@ -86,7 +86,7 @@ struct ptx_instruction *coder_emit(struct coder *coder, struct condition conditi
                  .guard = condition.guard,
                  .predicate = condition.predicate,
                  .place = coder->place});
-    coder->latest = NULL;
+    coder->latest = nullptr;
     return &function->instructions.items[function->instructions.count - 1];
 }
 
@@ -98,7 +98,8 @@ static bool is_mutable(const struct coder *coder, struct ptx_operand value) {
     return value.kind == PTX_REGISTER && coder->is_mutable.items[value.index];
 }
 
-/* Where the same computation is noted, or NULL if its sources, or the memory at one, may change. */
+/* Where the same computation is noted, or nullptr if its sources, or the memory at one, may change.
+ */
 static void **find_computation(struct coder *coder, const char *opcode,
                                const struct ptx_operand *sources, size_t count) {
     uint64_t key[1 + 2 * MOST_SOURCES] = {
@@ -106,7 +107,7 @@ static void **find_computation(struct coder *coder, const char *opcode,
     for (size_t i = 0; i < count; i++) {
         if (is_mutable(coder, sources[i]) || sources[i].is_address ||
             sources[i].kind > PTX_VARIABLE)
-            return NULL;
+            return nullptr;
         uint32_t which =
             sources[i].kind == PTX_VARIABLE ? sources[i].variable->id : sources[i].index;
         key[1 + 2 * i] = (uint64_t)sources[i].kind << 32 | which;
@@ -119,14 +120,14 @@ struct ptx_operand coder_compute(struct coder *coder, enum dtype type, const cha
                                  const struct ptx_operand *sources, size_t count) {
     assert(count <= MOST_SOURCES);
     void **slot = find_computation(coder, opcode, sources, count);
-    const struct computation *known = slot ? *slot : NULL;
+    const struct computation *known = slot ? *slot : nullptr;
     if (known && known->stretch && !known->stretch->ended)
         return known->result;
-    struct ptx_operand operands[1 + MOST_SOURCES] = {coder_register(coder, NULL, type)};
+    struct ptx_operand operands[1 + MOST_SOURCES] = {coder_register(coder, nullptr, type)};
     coder->is_mutable.items[operands[0].index] = false;
     memcpy(operands + 1, sources, count * sizeof *sources);
     const struct ptx_instruction *instruction =
-        coder_emit(coder, (struct condition){0}, opcode, operands, 1 + count);
+        coder_emit(coder, (struct condition){}, opcode, operands, 1 + count);
     struct computation made = {coder->stretch, operands[0],
                                (struct ptx_operand *)instruction->operands};
     coder->latest = arena_copy(coder->arena, &made, sizeof made);
@@ -180,8 +181,8 @@ void coder_assign(struct coder *coder, struct ptx_operand to, const struct expr 
     if (latest && value.kind == PTX_REGISTER && value.index == latest->result.index &&
         value.index >= known) {
         *latest->destination = to;
-        latest->stretch = NULL;
-        coder->latest = NULL;
+        latest->stretch = nullptr;
+        coder->latest = nullptr;
         coder->function->registers.count--;
         coder->is_mutable.count--;
     } else {
@@ -191,7 +192,7 @@ void coder_assign(struct coder *coder, struct ptx_operand to, const struct expr 
 
 struct condition coder_condition(struct coder *coder, struct ptx_operand predicate, bool wanted) {
     if (predicate.kind == PTX_INTEGER && (predicate.value != 0) == wanted)
-        return (struct condition){0};
+        return (struct condition){};
     return (struct condition){wanted ? PTX_IF_TRUE : PTX_IF_FALSE,
                               coder_in_register(coder, DTYPE_BOOL, predicate).index};
 }

@@ -59,7 +59,7 @@ static void assign_apart(struct coder *coder, struct ptx_operand to, const struc
 
 /* Evaluates an arm that could fault only where it is chosen. */
 static struct ptx_operand choose_by_branch(struct coder *coder, const struct expr *expr) {
-    struct ptx_operand result = coder_register(coder, NULL, lower_held_as(expr));
+    struct ptx_operand result = coder_register(coder, nullptr, lower_held_as(expr));
     struct ptx_operand chosen = coder_label(coder, "chosen");
     bool last = expr->args[1]->risky;
     const struct expr *first_arm = expr->args[last ? 2 : 1];
@@ -67,7 +67,7 @@ static struct ptx_operand choose_by_branch(struct coder *coder, const struct exp
         struct ptx_operand other = coder_label(coder, "other");
         lower_branch(coder, expr->args[0], last, other);
         assign_apart(coder, result, first_arm);
-        coder_branch(coder, (struct condition){0}, chosen);
+        coder_branch(coder, (struct condition){}, chosen);
         coder_place_label(coder, other);
     } else {
         coder_assign(coder, result, first_arm);
@@ -106,7 +106,7 @@ static struct ptx_operand lower_logic(struct coder *coder, const struct expr *ex
         struct ptx_operand b = lower_expr(coder, expr->args[1]);
         return COMPUTE(coder, DTYPE_BOOL, is_or ? "or.pred" : "and.pred", a, b);
     }
-    struct ptx_operand result = coder_register(coder, NULL, DTYPE_BOOL);
+    struct ptx_operand result = coder_register(coder, nullptr, DTYPE_BOOL);
     struct ptx_operand decided = coder_label(coder, "decided");
     EMIT(coder, "mov.pred", result, a);
     coder_branch(coder, coder_condition(coder, result, is_or), decided);

@@ -19,7 +19,7 @@ struct site {
 
 /* A register of the type's own width, which for a byte is not the usual one. */
 static struct ptx_operand exact_register(struct coder *coder, const struct isa_type *type) {
-    struct ptx_operand reg = coder_register(coder, NULL, DTYPE_BOOL);
+    struct ptx_operand reg = coder_register(coder, nullptr, DTYPE_BOOL);
     if (type->class != ISA_PREDICATE)
         coder->function->registers.items[reg.index].type =
             &isa_find_sized_type(ISA_BITS, type->bits)->type;
@@ -45,7 +45,7 @@ static struct ptx_operand lower_destination(struct site *site, const struct oper
     struct write_back back = {.target = target};
     if (target->op == OP_LOAD) {
         back.address = lower_element(coder, target);
-        back.held = coder_register(coder, NULL, target->type);
+        back.held = coder_register(coder, nullptr, target->type);
         if (is_read)
             coder_assign(coder, back.held, target);
     } else {
@@ -133,7 +133,7 @@ void lower_instruction(struct coder *coder, const struct stmt *stmt) {
     const struct instruction *instruction = stmt->instruction;
     size_t count = instruction->operand_count;
     struct condition guard =
-        stmt->value ? lower_condition(coder, stmt->value, true) : (struct condition){0};
+        stmt->value ? lower_condition(coder, stmt->value, true) : (struct condition){};
     struct site site = {.coder = coder, .is_guarded = guard.guard != PTX_ALWAYS};
     struct ptx_operand *operands = ARENA_ARRAY(coder->arena, struct ptx_operand, count);
     struct place *places = ARENA_ARRAY(coder->arena, struct place, count);

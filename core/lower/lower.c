@@ -29,7 +29,7 @@ static void describe_launch(struct coder *coder, const struct kernel *kernel) {
     if (!registers && kernel->block[0])
         add_directive(coder, "minnctapersm", &kernel->min_blocks, 1);
     if (kernel->cluster[0])
-        add_directive(coder, "explicitcluster", NULL, 0);
+        add_directive(coder, "explicitcluster", nullptr, 0);
     add_directive(coder, "reqnctapercluster", kernel->cluster, AXIS_COUNT);
     for (unsigned axis = 0; axis < AXIS_COUNT; axis++) {
         if (kernel->grid[axis] && kernel->grid[axis]->op == OP_CONST)
@@ -78,7 +78,7 @@ static void lower_shared(struct coder *coder, const struct kernel *kernel) {
         struct ptx_variable *pool = coder_declare_bytes(
             coder, arena_printf(coder->arena, "%s$shared%zu", coder->function->name, i),
             ISA_SPACE_SHARED, kernel->shared.items[0]->align, 0);
-        pool->owner = NULL;
+        pool->owner = nullptr;
         pool->linkage = PTX_EXTERN;
         variable->pool = pool;
         variable->pool_offset = kernel->shared.items[i]->offset;
@@ -116,7 +116,7 @@ static void lower_kernel(struct lowerer *lowerer, const struct kernel *kernel, c
     coder.function->linkage = PTX_VISIBLE;
     coder.function->is_entry = coder.function->is_defined = true;
     if (kernel->prelude)
-        lower_refuse_cpp(lowerer->diags, kernel->prelude_place, "a `prelude`", NULL);
+        lower_refuse_cpp(lowerer->diags, kernel->prelude_place, "a `prelude`", nullptr);
     stretch_begin(&coder);
     describe_launch(&coder, kernel);
     name_builtins(&coder, kernel);
@@ -125,7 +125,7 @@ static void lower_kernel(struct lowerer *lowerer, const struct kernel *kernel, c
     lower_shared(&coder, kernel);
     lower_block(&coder, &kernel->body);
     coder.place = kernel->place;
-    coder_emit(&coder, (struct condition){0}, "ret", NULL, 0);
+    coder_emit(&coder, (struct condition){}, "ret", nullptr, 0);
 }
 
 struct lowered lower_kernels(const kernel_vec *kernels, const string_vec *symbols,

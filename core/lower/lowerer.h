@@ -22,7 +22,7 @@ struct lowerer {
     enum loop_style loops;
     bool has_tuned_loop;
     const struct isa_type *register_types[DTYPE_COUNT];
-    const struct ptx_function *vprintf; /* NULL until something prints */
+    const struct ptx_function *vprintf; /* nullptr until something prints */
     struct map strings;                 /* text -> its variable */
 };
 
@@ -52,7 +52,7 @@ struct coder {
     struct ptx_operand on_break;
     struct ptx_operand on_continue;
     cursor_vec cursors; /* of the loop that is being lowered, if it has no loop in it */
-    struct ptx_variable *print_arguments; /* NULL until the kernel prints */
+    struct ptx_variable *print_arguments; /* nullptr until the kernel prints */
 };
 
 /* A predicate, and which of its values lets an instruction run. Zero is no condition. */
@@ -64,7 +64,7 @@ struct condition {
 #define PTX_OPERANDS(...) \
     (struct ptx_operand[]){__VA_ARGS__}, COUNT_OF(((struct ptx_operand[]){__VA_ARGS__}))
 #define EMIT(coder, opcode, ...) \
-    coder_emit(coder, (struct condition){0}, opcode, PTX_OPERANDS(__VA_ARGS__))
+    coder_emit(coder, (struct condition){}, opcode, PTX_OPERANDS(__VA_ARGS__))
 #define COMPUTE(coder, type, opcode, ...) \
     coder_compute(coder, type, opcode, PTX_OPERANDS(__VA_ARGS__))
 
@@ -89,7 +89,7 @@ struct ptx_operand coder_register(struct coder *coder, const char *name, enum dt
 struct ptx_operand coder_label(struct coder *coder, const char *name);
 
 /* For a label that is made when something first goes to it, and until then is NO_LABEL. */
-#define NO_LABEL ((struct ptx_operand){0})
+#define NO_LABEL ((struct ptx_operand){})
 struct ptx_operand coder_need_label(struct coder *coder, struct ptx_operand *label,
                                     const char *name);
 void coder_place_label(struct coder *coder, struct ptx_operand label);
@@ -201,7 +201,7 @@ struct ptx_variable *coder_declare_buffer(struct coder *coder, const struct symb
 /* Before a `for`: finds its cursors, and sets each to its first address. */
 cursor_vec cursors_start(struct coder *coder, const struct stmt *loop);
 
-/* NULL unless one of coder->cursors is &base[index]. */
+/* nullptr unless one of coder->cursors is &base[index]. */
 const struct ptx_operand *cursor_pointer(const struct coder *coder, const struct symbol *base,
                                          const struct expr *index);
 

@@ -46,7 +46,7 @@ static struct ptx_operand lower_string(struct coder *coder, const char *text) {
         struct ptx_variable *string =
             coder_declare_bytes(coder, arena_printf(coder->arena, "$text%zu", strings->count),
                                 ISA_SPACE_GLOBAL, 1, strlen(text) + 1);
-        string->owner = NULL;
+        string->owner = nullptr;
         string->initial = (const unsigned char *)text;
         string->initial_bytes = string->bytes;
         *slot = string;
@@ -84,7 +84,7 @@ void lower_printf(struct coder *coder, const struct stmt *stmt) {
     }
     struct ptx_operand format = lower_string(coder, stmt->text);
     struct ptx_operand arguments = generic_address(coder, "cvta.local.u64", coder->print_arguments);
-    struct ptx_operand status = coder_register(coder, NULL, DTYPE_INT32);
+    struct ptx_operand status = coder_register(coder, nullptr, DTYPE_INT32);
     EMIT(coder, "call", coder_group(coder, PTX_LIST, &status, 1), find_vprintf(coder->lowerer),
          coder_group(coder, PTX_LIST, PTX_OPERANDS(format, arguments)));
 }

@@ -17,13 +17,13 @@ static struct ptx_operand jump_label(struct coder *coder, const struct stmt *stm
 
 static void lower_jump(struct coder *coder, const struct stmt *stmt) {
     if (stmt->jump == JUMP_RETURN)
-        coder_emit(coder, (struct condition){0}, "ret", NULL, 0);
+        coder_emit(coder, (struct condition){}, "ret", nullptr, 0);
     else
-        coder_branch(coder, (struct condition){0}, jump_label(coder, stmt));
+        coder_branch(coder, (struct condition){}, jump_label(coder, stmt));
 }
 
 static void lower_if(struct coder *coder, const struct stmt *stmt) {
-    const struct stmt *only = stmt->body.count == 1 ? stmt->body.items[0] : NULL;
+    const struct stmt *only = stmt->body.count == 1 ? stmt->body.items[0] : nullptr;
     if (only && only->kind == STMT_JUMP && only->jump != JUMP_RETURN) {
         lower_branch(coder, stmt->value, true, jump_label(coder, only));
         lower_block(coder, &stmt->otherwise);
@@ -35,7 +35,7 @@ static void lower_if(struct coder *coder, const struct stmt *stmt) {
     lower_apart(coder, &stmt->body);
     if (stmt->otherwise.count) {
         coder->place = stmt->place;
-        coder_branch(coder, (struct condition){0}, end);
+        coder_branch(coder, (struct condition){}, end);
         coder_place_label(coder, otherwise);
         lower_apart(coder, &stmt->otherwise);
     }
@@ -55,14 +55,14 @@ static void lower_set(struct coder *coder, const struct stmt *stmt) {
 }
 
 static void lower_call(struct coder *coder, const struct stmt *stmt) {
-    lower_refuse_cpp(coder->lowerer->diags, stmt->place, "`call`", NULL);
-    ptx_operand_vec arguments = {0};
+    lower_refuse_cpp(coder->lowerer->diags, stmt->place, "`call`", nullptr);
+    ptx_operand_vec arguments = {};
     VEC_EACH (argument, &stmt->arguments) {
         struct ptx_operand value = lower_expr(coder, argument->value);
         if (!argument->value->stable) /* the callee may take a variable by reference, and set it */
             VEC_PUSH(coder->arena, &arguments, value);
     }
-    coder_emit(coder, (struct condition){0}, LOWER_CPP_OPCODE, arguments.items, arguments.count);
+    coder_emit(coder, (struct condition){}, LOWER_CPP_OPCODE, arguments.items, arguments.count);
 }
 
 static void lower_statement(struct coder *coder, const struct stmt *stmt) {

@@ -10,8 +10,8 @@ struct ptx_operand wide_vector(const struct coder *coder, struct halves halves) 
 }
 
 struct halves wide_new(struct coder *coder) {
-    struct ptx_operand low = coder_register(coder, NULL, DTYPE_UINT64);
-    return (struct halves){low, coder_register(coder, NULL, DTYPE_UINT64)};
+    struct ptx_operand low = coder_register(coder, nullptr, DTYPE_UINT64);
+    return (struct halves){low, coder_register(coder, nullptr, DTYPE_UINT64)};
 }
 
 struct halves wide_split(struct coder *coder, struct ptx_operand value) {
@@ -99,7 +99,7 @@ static struct halves divide(struct coder *coder, bool wants_quotient, struct hal
                             struct halves b) {
     struct halves digits = wide_new(coder);
     struct halves rest = wide_new(coder);
-    struct ptx_operand left = coder_register(coder, NULL, DTYPE_UINT32);
+    struct ptx_operand left = coder_register(coder, nullptr, DTYPE_UINT32);
     struct ptx_operand again = coder_label(coder, "divide");
     move(coder, digits, a);
     move(coder, rest, (struct halves){immediate(0), immediate(0)});

@@ -10,8 +10,8 @@ static const struct {
     const char *ptx_names[2];
     const char *elsewhere; /* what C calls it: suggested, but not accepted */
 } dtypes[DTYPE_COUNT] = {
-    [DTYPE_ERROR] = {"error", 1, {0}, NULL},
-    [DTYPE_BOOL] = {"bool", 1, {"pred"}, NULL},
+    [DTYPE_ERROR] = {"error", 1, {0}, nullptr},
+    [DTYPE_BOOL] = {"bool", 1, {"pred"}, nullptr},
     [DTYPE_INT8] = {"int8", 1, {"s8"}, "char"},
     [DTYPE_INT16] = {"int16", 2, {"s16"}, "short"},
     [DTYPE_INT32] = {"int32", 4, {"s32"}, "int"},
@@ -20,15 +20,15 @@ static const struct {
     [DTYPE_UINT16] = {"uint16", 2, {"u16", "b16"}, "ushort"},
     [DTYPE_UINT32] = {"uint32", 4, {"u32", "b32"}, "unsigned"},
     [DTYPE_UINT64] = {"uint64", 8, {"u64", "b64"}, "size_t"},
-    [DTYPE_UINT128] = {"uint128", 16, {"u128", "b128"}, NULL},
+    [DTYPE_UINT128] = {"uint128", 16, {"u128", "b128"}, nullptr},
     [DTYPE_FLOAT16] = {"float16", 2, {"f16"}, "half"},
-    [DTYPE_BFLOAT16] = {"bfloat16", 2, {"bf16"}, NULL},
+    [DTYPE_BFLOAT16] = {"bfloat16", 2, {"bf16"}, nullptr},
     [DTYPE_FLOAT32] = {"float32", 4, {"f32"}, "float"},
     [DTYPE_FLOAT64] = {"float64", 8, {"f64"}, "double"},
-    [DTYPE_TEXTURE] = {"texture", 8, {0}, NULL},
-    [DTYPE_SURFACE] = {"surface", 8, {0}, NULL},
-    [DTYPE_TENSORMAP] = {"tensormap", TENSORMAP_BYTES, {0}, NULL},
-    [DTYPE_POINTER] = {"pointer", 8, {0}, NULL},
+    [DTYPE_TEXTURE] = {"texture", 8, {0}, nullptr},
+    [DTYPE_SURFACE] = {"surface", 8, {0}, nullptr},
+    [DTYPE_TENSORMAP] = {"tensormap", TENSORMAP_BYTES, {0}, nullptr},
+    [DTYPE_POINTER] = {"pointer", 8, {0}, nullptr},
 };
 
 const char *dtype_name(enum dtype type) {

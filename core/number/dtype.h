@@ -4,8 +4,8 @@
 #include "core/base/diag.h"
 
 /* Holds any value of any dtype, and any sum of 64-bit integers. The alignment keeps trees small. */
-__extension__ typedef __int128 wide __attribute__((aligned(8)));
-__extension__ typedef unsigned __int128 uwide __attribute__((aligned(8)));
+typedef __int128 wide __attribute__((aligned(8)));
+typedef unsigned __int128 uwide __attribute__((aligned(8)));
 
 enum dtype {
     DTYPE_ERROR, /* of something already reported; it fits everywhere */
@@ -91,5 +91,5 @@ enum dtype dtype_find(const char *name);
 /* The same, but reports `unknown-name`. */
 enum dtype dtype_require(const char *name, struct place place, struct diags *diags);
 
-/* The dtype that `name` means in C or numpy ("float", "half"), or the closest name, or NULL. */
+/* The dtype that `name` means in C or numpy ("float", "half"), or the closest name, or nullptr. */
 const char *dtype_suggest(const char *name);

@@ -2,8 +2,6 @@
  */
 #pragma once
 
-#include <stdbool.h>
-
 /* C's, loosest first. */
 enum precedence {
     PRECEDENCE_NONE,

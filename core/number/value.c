@@ -201,7 +201,7 @@ enum { FLOAT_TEXT_BYTES = 32 };
 static bool reads_back(char text[static FLOAT_TEXT_BYTES], int digits, struct value value) {
     double real = value_real(value);
     (void)snprintf(text, FLOAT_TEXT_BYTES, "%.*g", digits, real);
-    return (value.type == DTYPE_FLOAT64 ? strtod(text, NULL) : strtof(text, NULL)) == real;
+    return (value.type == DTYPE_FLOAT64 ? strtod(text, nullptr) : strtof(text, nullptr)) == real;
 }
 
 const char *value_text(struct arena *arena, struct value value) {

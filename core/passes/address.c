@@ -21,7 +21,7 @@ static struct expr *bind(struct placer *placer, struct symbol *let, struct expr 
     /* A float stays in its loop, where it costs no register between iterations. */
     unsigned here = placer_level(placer);
     unsigned level = dtype_is_float(value->type) ? here : placer_home(placer, value, here);
-    struct available *known = value->stable ? placer_find(placer, value, level) : NULL;
+    struct available *known = value->stable ? placer_find(placer, value, level) : nullptr;
     if (known)
         return known->use;
     struct expr *use = placer_let(placer, level, let, value);
@@ -32,7 +32,7 @@ static struct expr *bind(struct placer *placer, struct symbol *let, struct expr 
     /* With nothing to take apart, the let is its own atom and keeps its name in the source. */
     bool is_atom =
         form && form->terms.count == 1 && form->terms.items->factor == 1 && !form->constant;
-    let->linear = is_atom ? NULL : form;
+    let->linear = is_atom ? nullptr : form;
     return use;
 }
 
@@ -63,7 +63,7 @@ static bool hoist_group(const struct site *site, struct parts *parts) {
         unsigned home = placer_home(placer, term->atom, here);
         outermost = home < outermost ? home : outermost;
     }
-    struct linear group = {0};
+    struct linear group = {};
     struct linear rest = {.constant = parts->form.constant};
     VEC_EACH (term, &parts->form.terms) {
         struct linear *into = placer_home(placer, term->atom, here) == outermost ? &group : &rest;
@@ -82,7 +82,7 @@ static bool hoist_group(const struct site *site, struct parts *parts) {
     return true;
 }
 
-/* `offset` is an instruction's, to add the constant to; NULL keeps the constant in the index. */
+/* `offset` is an instruction's, to add the constant to; nullptr keeps the constant in the index. */
 static struct expr *split_access(const struct site *site, struct expr *access, wide *offset) {
     struct arena *arena = site->placer->arena;
     struct expr *index = access->args[0];
@@ -117,12 +117,11 @@ static struct expr *split_access(const struct site *site, struct expr *access, w
 static struct expr *rewrite_node(struct expr *node, void *site) {
     if (node->op == OP_SYMBOL && node->symbol->kind == SYMBOL_LET && node->symbol->replacement)
         return node->symbol->replacement;
-    return node->op == OP_LOAD && node->args[0]->op != OP_CONST ? split_access(site, node, NULL)
+    return node->op == OP_LOAD && node->args[0]->op != OP_CONST ? split_access(site, node, nullptr)
                                                                 : node;
 }
 
-static void rewrite_slot(struct expr **slot, bool written, void *context) {
-    (void)written;
+static void rewrite_slot(struct expr **slot, bool, void *context) {
     const struct site *site = context;
     *slot = expr_rewrite(site->placer->arena, *slot, rewrite_node, context);
 }
@@ -134,9 +133,9 @@ static void extract_operand(struct operand *operand, void *context) {
     if (!pointer || pointer->op != OP_ADDRESS)
         return;
     wide offset = operand->offset ? operand->offset->bits : 0;
-    pointer = split_access(site, pointer, operand->spec->address.takes_offset ? &offset : NULL);
+    pointer = split_access(site, pointer, operand->spec->address.takes_offset ? &offset : nullptr);
     operand->value = expr_rebuild(arena, operand->value, &pointer);
-    operand->offset = offset ? expr_integer(arena, DTYPE_INT32, offset, operand->place) : NULL;
+    operand->offset = offset ? expr_integer(arena, DTYPE_INT32, offset, operand->place) : nullptr;
 }
 
 static bool visit(struct placer *placer, struct stmt *stmt) {
@@ -150,10 +149,10 @@ static bool visit(struct placer *placer, struct stmt *stmt) {
     bool same_value = stmt->value == stmt->symbol->value;
     struct expr *use = bind(placer, stmt->symbol, stmt->value);
     /* Its uses stand as they are, unless it has merged with another or has a new hash. */
-    stmt->symbol->replacement = use->symbol == stmt->symbol && same_value ? NULL : use;
+    stmt->symbol->replacement = use->symbol == stmt->symbol && same_value ? nullptr : use;
     return false;
 }
 
 void extract_addresses(struct kernel *kernel) {
-    placer_run(kernel, visit, NULL);
+    placer_run(kernel, visit, nullptr);
 }

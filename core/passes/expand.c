@@ -108,7 +108,7 @@ static void check_allocation(struct expander *expander, const struct symbol *buf
 
 static void expand_alloc(struct expander *expander, const struct stmt *stmt, block *out) {
     struct symbol *buffer = renew(expander, stmt->symbol);
-    buffer->shape = (expr_vec){0};
+    buffer->shape = (expr_vec){};
     VEC_EACH (extent, &stmt->symbol->shape) {
         struct expr *value = expand_constant(expander, *extent, DIAG_BAD_SIZE);
         VEC_PUSH(expander->arena, &buffer->shape, value);
@@ -178,8 +178,7 @@ static void expand_jump(struct expander *expander, const struct stmt *stmt, bloc
             symbol_new(expander->kernel, SYMBOL_LABEL, exit->label, DTYPE_ERROR, stmt->place);
 }
 
-static void expand_slot(struct expr **slot, bool written, void *expander) {
-    (void)written;
+static void expand_slot(struct expr **slot, bool, void *expander) {
     *slot = expand_expr(expander, *slot);
 }
 
@@ -254,7 +253,7 @@ void expand_kernel(struct kernel *kernel, struct expansion_budget *budget, struc
         .arena = kernel->arena, .kernel = kernel, .diags = diags, .budget = budget};
     VEC_EACH (param, &kernel->params)
         (*param)->replacement = expr_symbol(kernel->arena, *param, (*param)->place);
-    block body = {0};
+    block body = {};
     expand_builtins(&expander, &body);
     expand_block(&expander, &kernel->body, &body);
     kernel->body = body;

@@ -30,10 +30,10 @@ static struct expr *constant_index(struct expander *expander, const struct symbo
     for (size_t i = 0; i < buffer->shape.count; i++) {
         const struct expr *extent = buffer->shape.items[i];
         if (indices[i]->op != OP_CONST || extent->op != OP_CONST)
-            return NULL;
+            return nullptr;
         flat = flat * extent->bits + indices[i]->bits;
         if (wide_abs(flat) > INT32_MAX)
-            return NULL;
+            return nullptr;
     }
     return expr_integer(expander->arena, DTYPE_INT32, flat, place);
 }
@@ -47,7 +47,7 @@ static struct expr *flat_index(struct expander *expander, const struct symbol *b
     if (known)
         return known;
     struct expr *parts[LIMIT_RANK];
-    struct expr *stride = NULL;
+    struct expr *stride = nullptr;
     for (size_t i = rank; i-- > 0;) {
         struct expr *index = widen(expander, buffer, indices[i]);
         parts[i] = stride ? expand_binary(expander, OP_MUL, index, stride) : index;
@@ -90,7 +90,7 @@ static struct expr *element_of(struct expander *expander, const struct expr *acc
         return expr_new(expander->arena, access->op, access->type, buffer, &index, 1,
                         access->place);
     }
-    struct expr *in_base[LIMIT_RANK] = {0};
+    struct expr *in_base[LIMIT_RANK] = {};
     for (size_t i = 0; i < buffer->base->shape.count; i++) {
         const struct window *window = &buffer->windows[i];
         in_base[i] = window->origin;
@@ -101,7 +101,7 @@ static struct expr *element_of(struct expander *expander, const struct expr *acc
 }
 
 static struct expr *expand_access(struct expander *expander, const struct expr *expr) {
-    struct expr *indices[LIMIT_RANK] = {0};
+    struct expr *indices[LIMIT_RANK] = {};
     for (size_t i = 0; i < expr->count; i++)
         indices[i] = expand_expr(expander, expr->args[i]);
     struct expr *buffer = expr->symbol->replacement;
@@ -112,13 +112,13 @@ static struct expr *expand_access(struct expander *expander, const struct expr *
 static struct expr *decided_by(struct expander *expander, const struct expr *expr,
                                struct expr *first) {
     if (first->op != OP_CONST)
-        return NULL;
+        return nullptr;
     if (expr->op == OP_SELECT)
         return expand_expr(expander, expr->args[first->bits ? 1 : 2]);
     return (expr->op == OP_LOGICAL_AND && !first->bits) ||
                    (expr->op == OP_LOGICAL_OR && first->bits)
                ? first
-               : NULL;
+               : nullptr;
 }
 
 struct expr *expand_expr(struct expander *expander, struct expr *expr) {

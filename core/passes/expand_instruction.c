@@ -13,7 +13,7 @@ struct site {
 static bool fits(struct value value, struct value converted) {
     if (dtype_is_float(value.type))
         return isinf(value_real(value)) || !isinf(value_real(converted));
-    struct value back = {0};
+    struct value back = {};
     if (dtype_is_float(converted.type))
         return value_apply(OP_CONVERT, value.type, &converted, &back) && back.bits == value.bits;
     if (converted.type == DTYPE_BOOL || converted.type == DTYPE_UINT128)
@@ -47,7 +47,7 @@ static struct expr *expand_offset(struct expander *expander, struct expr *offset
                              "the offset %s is outside int32",
                              value_text(expander->arena, expr_value(value))),
                   "move part of it into the base");
-    return small && value->bits ? expr_convert(expander->arena, DTYPE_INT32, value) : NULL;
+    return small && value->bits ? expr_convert(expander->arena, DTYPE_INT32, value) : nullptr;
 }
 
 /* Operands are computed before the guard is tested, so what could fault gets the guard itself. */
@@ -71,7 +71,7 @@ static struct expr *expand_value(const struct site *site, const struct operand *
     struct expr *value =
         must_fold ? expand_fitted(site, operand) : expand_expr(site->expander, operand->value);
     if (operand_is_written(operand)) {
-        struct expr *index = value->op == OP_LOAD ? under_guard(site, value->args[0]) : NULL;
+        struct expr *index = value->op == OP_LOAD ? under_guard(site, value->args[0]) : nullptr;
         return index ? expr_rebuild(site->expander->arena, value, &index) : value;
     }
     if (spec->shape == ISA_VALUE && value->op == OP_CONST && dtype_is_ranged(value->type)) {
@@ -100,7 +100,7 @@ static struct operand *expand_operands(const struct site *site, const struct ope
 
 void expand_instruction(struct expander *expander, const struct stmt *stmt, block *out) {
     struct site site = {expander, stmt->instruction->form,
-                        stmt->value ? expand_expr(expander, stmt->value) : NULL};
+                        stmt->value ? expand_expr(expander, stmt->value) : nullptr};
     struct stmt *copy = stmt_add(expander->arena, out, STMT_PTX, stmt->place);
     copy->value = site.guard;
     copy->instruction = arena_copy(expander->arena, stmt->instruction, sizeof *stmt->instruction);

@@ -3,7 +3,7 @@
 #include "core/passes/expander.h"
 
 static struct exit new_exit(struct expander *expander, const struct stmt *loop, const char *word) {
-    block nowhere = {0};
+    block nowhere = {};
     return (struct exit){stmt_add(expander->arena, &nowhere, STMT_BLOCK, loop->place),
                          arena_printf(expander->arena, "%s_%s", loop->symbol->name, word)};
 }
@@ -28,8 +28,7 @@ static bool expand_iteration(struct expander *expander, const struct stmt *stmt,
     return close_exit(expander, next, expand_block(expander, &stmt->body, &next.block->body), out);
 }
 
-static void mark_copy(struct stmt *stmt, void *unused) {
-    (void)unused;
+static void mark_copy(struct stmt *stmt, void *) {
     stmt->is_copy = true;
 }
 
@@ -57,8 +56,8 @@ static bool expand_unrolled(struct expander *expander, const struct stmt *stmt, 
         goes_on = expand_iteration(expander, stmt, next, &done.block->body);
     }
     if (expander->outermost_unrolled == stmt) {
-        expander->outermost_unrolled = NULL;
-        block_visit(&done.block->body, mark_copy, NULL);
+        expander->outermost_unrolled = nullptr;
+        block_visit(&done.block->body, mark_copy, nullptr);
     }
     return close_exit(expander, done, goes_on, out);
 }
@@ -138,7 +137,7 @@ static void expand_rolled(struct expander *expander, const struct stmt *stmt, bl
         loop = stmt_add(expander->arena, out, STMT_WHILE, stmt->place);
         loop->value = expand_expr(expander, stmt->value);
     }
-    expander->on_break = expander->on_continue = (struct exit){0};
+    expander->on_break = expander->on_continue = (struct exit){};
     expand_block(expander, &stmt->body, &loop->body);
 }
 

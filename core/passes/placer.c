@@ -30,7 +30,7 @@ void placer_run(struct kernel *kernel, bool (*visit)(struct placer *placer, stru
                             .table = {.arena = kernel->arena},
                             .visit = visit,
                             .owner = owner};
-    walk(&placer, &kernel->body, NULL);
+    walk(&placer, &kernel->body, nullptr);
 }
 
 /* The highest level among its symbols. A node keeps it, plus 1, once it has been asked. */

@@ -45,7 +45,7 @@ static inline unsigned placer_level(const struct placer *placer) {
  * change in, if it is safe to compute where it may not be needed. */
 unsigned placer_home(const struct placer *placer, struct expr *value, unsigned level);
 
-/* An equal value that is available at `level`, or NULL. */
+/* An equal value that is available at `level`, or nullptr. */
 struct available *placer_find(struct placer *placer, const struct expr *value, unsigned level);
 struct available *placer_note(struct placer *placer, struct expr *value, unsigned level);
 

@@ -27,7 +27,7 @@ struct scalarizer {
 static struct local *local_of(const struct scalarizer *scalarizer, const struct symbol *buffer) {
     return buffer && buffer->space == SPACE_LOCAL
                ? map_get_bytes(&scalarizer->locals, &buffer->id, sizeof buffer->id)
-               : NULL;
+               : nullptr;
 }
 
 static struct element **element_slot(struct scalarizer *scalarizer, const struct expr *load) {
@@ -46,7 +46,7 @@ static void note_uses(struct expr **slot, bool written, void *context) {
     local->in_memory |=
         !expr_is_register(expr) ||
         !facts_within(expr->args[0]->facts, 0, symbol_most_elements(expr->symbol) - 1);
-    struct element **element = local->in_memory ? NULL : element_slot(scalarizer, expr);
+    struct element **element = local->in_memory ? nullptr : element_slot(scalarizer, expr);
     if (element && !*element) {
         struct element first = {.index = expr->args[0]->bits,
                                 .assigned_first = written && scalarizer->stmt->kind == STMT_SET &&
@@ -105,8 +105,8 @@ static void declare_elements(struct kernel *kernel, const struct stmt *alloc, st
 }
 
 static struct element *scalar_of(struct scalarizer *scalarizer, const struct expr *expr) {
-    const struct local *local = expr->op == OP_LOAD ? local_of(scalarizer, expr->symbol) : NULL;
-    return local && !local->in_memory ? *element_slot(scalarizer, expr) : NULL;
+    const struct local *local = expr->op == OP_LOAD ? local_of(scalarizer, expr->symbol) : nullptr;
+    return local && !local->in_memory ? *element_slot(scalarizer, expr) : nullptr;
 }
 
 static struct expr *replace_element(struct expr *node, void *scalarizer) {
@@ -114,23 +114,24 @@ static struct expr *replace_element(struct expr *node, void *scalarizer) {
     return element ? element->use : node;
 }
 
-static void replace_in(struct expr **slot, bool written, void *context) {
-    (void)written;
+static void replace_in(struct expr **slot, bool, void *context) {
     const struct scalarizer *scalarizer = context;
     if ((*slot)->risky)
         *slot = expr_rewrite(scalarizer->kernel->arena, *slot, replace_element, context);
 }
 
 static void rewrite(struct scalarizer *scalarizer, block *body) {
-    block out = {0};
+    block out = {};
     VEC_EACH (each, body) {
         struct stmt *stmt = *each;
-        struct local *local = stmt->kind == STMT_ALLOC ? local_of(scalarizer, stmt->symbol) : NULL;
+        struct local *local =
+            stmt->kind == STMT_ALLOC ? local_of(scalarizer, stmt->symbol) : nullptr;
         if (local && !local->in_memory) {
             declare_elements(scalarizer->kernel, stmt, local, &out);
             continue;
         }
-        struct element *set = stmt->kind == STMT_SET ? scalar_of(scalarizer, stmt->target) : NULL;
+        struct element *set =
+            stmt->kind == STMT_SET ? scalar_of(scalarizer, stmt->target) : nullptr;
         if (set && set->assigned_first) {
             set->assigned_first = false;
             *stmt = (struct stmt){.kind = STMT_VAR,

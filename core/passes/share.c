@@ -59,8 +59,7 @@ static void count_arguments(struct placer *placer, struct expr *expr, struct pos
         count(placer, expr->args[i], position_of_argument(expr, i, position));
 }
 
-static void count_slot(struct expr **slot, bool written, void *placer) {
-    (void)written;
+static void count_slot(struct expr **slot, bool, void *placer) {
     count(placer, *slot, (struct position){.level = placer_level(placer)});
 }
 
@@ -72,7 +71,8 @@ static bool count_statement(struct placer *placer, struct stmt *stmt) {
         return true;
     }
     bool shareable = is_worth_a_name(stmt->value, position);
-    struct available *entry = shareable ? placer_find(placer, stmt->value, position.level) : NULL;
+    struct available *entry =
+        shareable ? placer_find(placer, stmt->value, position.level) : nullptr;
     if (entry && !entry->symbol) {
         entry->symbol = stmt->symbol;
         return false;
@@ -127,23 +127,22 @@ static struct expr *share(const struct replay *replay, struct expr *expr,
     return entry->use;
 }
 
-static void share_slot(struct expr **slot, bool written, void *replay) {
-    (void)written;
-    *slot = share(replay, *slot, (struct position){0});
+static void share_slot(struct expr **slot, bool, void *replay) {
+    *slot = share(replay, *slot, (struct position){});
 }
 
 static bool share_statement(struct placer *placer, struct stmt *stmt) {
     struct replay replay = {placer, stmt->place};
     if (stmt->kind == STMT_LET)
         stmt->value = stmt->symbol->value =
-            share_arguments(&replay, stmt->value, (struct position){0});
+            share_arguments(&replay, stmt->value, (struct position){});
     else
         stmt_visit_exprs(stmt, share_slot, &replay);
     return true;
 }
 
 void share_subexpressions(struct kernel *kernel) {
-    struct sharer sharer = {0};
+    struct sharer sharer = {};
     placer_run(kernel, count_statement, &sharer);
     if (sharer.sightings.count)
         placer_run(kernel, share_statement, &sharer);

@@ -24,10 +24,10 @@ bool linear_sums_fit(const struct linear *form, enum dtype type, wide highest) {
            wide_abs(form->constant) <= dtype_max(type);
 }
 
-/* In the type of `like`; NULL if that is not safe. */
+/* In the type of `like`; nullptr if that is not safe. */
 static struct expr *build(struct arena *arena, const struct linear *form, const struct expr *like) {
     if (!linear_sums_fit(form, like->type, linear_facts(form).high))
-        return NULL;
+        return nullptr;
     return linear_build(arena, form, like->type, like->place);
 }
 
@@ -77,10 +77,10 @@ static struct expr *simplify_quotient(struct arena *arena, struct expr *expr) {
         struct expr *sum = build(arena, &split.quotient, expr);
         return sum ? sum : expr;
     }
-    struct linear dividend = {0};
+    struct linear dividend = {};
     linear_add(arena, &dividend, &(struct linear){.terms = split.quotient.terms}, divisor);
     linear_add(arena, &dividend, &split.rest, 1);
-    struct expr *rest = split.quotient.constant ? build(arena, &dividend, expr) : NULL;
+    struct expr *rest = split.quotient.constant ? build(arena, &dividend, expr) : nullptr;
     if (!rest || !rounds_down(expr, rest->facts))
         return expr;
     struct term quotient = {with_left(arena, expr, rest), 1};

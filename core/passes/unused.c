@@ -19,7 +19,7 @@ static void sweep(block *body) {
             continue;
         sweep(&stmt->body);
         sweep(&stmt->otherwise);
-        stmt_visit_exprs(stmt, count_uses, NULL);
+        stmt_visit_exprs(stmt, count_uses, nullptr);
         body->items[--first_kept] = stmt;
     }
     body->count -= first_kept;

@@ -1,6 +1,9 @@
 /* Declarations of registers, parameters and variables, with their initial values. */
 #include "core/isa/notation.h"
+
+#include "core/number/real.h"
 #include "core/ptx/parser.h"
+#include <stdckdint.h>
 
 /* Unlike a register, each variable of `v<N>` takes memory whether or not it is used. */
 enum { MOST_FAMILY_VARIABLES = 4096, MOST_FAMILY_STEM_BYTES = 256 };
@@ -12,7 +15,7 @@ struct declaration {
 
 static const struct isa_type *find_type(const struct parser *parser, struct word word) {
     const struct isa_type_info *info = isa_find_type(word_text(parser, word));
-    return info ? &info->type : NULL;
+    return info ? &info->type : nullptr;
 }
 
 /* After ".ptr": [space] [".align" number] */
@@ -21,7 +24,7 @@ static const struct ptx_buffer *parse_pointee(struct parser *parser) {
     (void)(scan_keyword(parser, ".shared") || scan_keyword(parser, ".const") ||
            scan_keyword(parser, ".local"));
     struct ptx_buffer buffer = {.align = scan_keyword(parser, ".align") ? parse_number(parser) : 4};
-    return is_global ? arena_copy(parser->arena, &buffer, sizeof buffer) : NULL;
+    return is_global ? arena_copy(parser->arena, &buffer, sizeof buffer) : nullptr;
 }
 
 /* After ".attribute": "(" {".managed" | ".unified" "(" numbers ")" | ","} ")" */
@@ -55,21 +58,12 @@ static void parse_qualifiers(struct parser *parser, struct declaration *declarat
 
 /* A decimal literal is a float64 until it meets its type. */
 static uint64_t bits_as(struct ptx_operand constant, const struct isa_type *type) {
-    union {
-        int64_t bits;
-        double real;
-    } wide = {constant.value};
-    union {
-        uint32_t bits;
-        float real;
-    } narrow = {(uint32_t)constant.value};
-    if (constant.kind == PTX_FLOAT64 && type->bits == 32) {
-        narrow.real = (float)wide.real;
-        return narrow.bits;
-    }
+    uint64_t bits = (uint64_t)constant.value;
+    if (constant.kind == PTX_FLOAT64 && type->bits == 32)
+        return single_bits((float)double_of(bits));
     if (constant.kind == PTX_FLOAT32 && type->class == ISA_FLOAT && type->bits == 64)
-        wide.real = narrow.real;
-    return (uint64_t)wide.bits;
+        return double_bits(single_of(bits));
+    return bits;
 }
 
 /* value = scalar | mask "(" scalar ")", where the mask picks one byte */
@@ -133,7 +127,7 @@ static uint64_t parse_extents(struct parser *parser, struct ptx_variable *variab
     while (scan_char(parser, '[')) {
         if (*parser->at == ']')
             is_sized = false;
-        else if (__builtin_mul_overflow(bytes, parse_count(parser), &bytes))
+        else if (ckd_mul(&bytes, bytes, parse_count(parser)))
             scan_fail(parser, "the array is too large");
         scan_expect(parser, ']');
     }

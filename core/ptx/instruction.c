@@ -9,7 +9,7 @@ static struct ptx_operand *pop_operands(struct parser *parser, size_t first) {
     parser->stack.count = first;
     return count ? arena_copy(parser->arena, parser->stack.items + first,
                               count * sizeof(struct ptx_operand))
-                 : NULL;
+                 : nullptr;
 }
 
 static struct ptx_operand pop_members(struct parser *parser, enum ptx_kind kind, size_t first) {
@@ -34,7 +34,7 @@ static struct ptx_operand parse_members(struct parser *parser, enum ptx_kind kin
 static struct ptx_operand select_part(struct parser *parser, struct ptx_operand operand,
                                       struct word select) {
     static const char lanes[] = "xyzwrgba";
-    const char *lane = select.length == 1 ? strchr(lanes, *select.text) : NULL;
+    const char *lane = select.length == 1 ? strchr(lanes, *select.text) : nullptr;
     if (lane && operand.kind == PTX_VECTOR && (lane - lanes) % 4 < operand.index)
         return operand.members[(lane - lanes) % 4];
     if (select.length && operand.kind == PTX_VECTOR)
@@ -240,6 +240,6 @@ void parse_statement(struct parser *parser) {
         (word_is(name, "mov") || word_is(name, "cvta")))
         operands[1].is_address = false;
     instruction.operands = operands;
-    parser->pragma = NULL;
+    parser->pragma = nullptr;
     VEC_PUSH(parser->arena, &parser->function->instructions, instruction);
 }

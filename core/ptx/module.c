@@ -62,7 +62,7 @@ const struct ptx_directive *ptx_directive(const struct ptx_function *function, c
         if (strcmp(directive->name, name) == 0)
             return directive;
     }
-    return NULL;
+    return nullptr;
 }
 
 const struct isa_instruction *ptx_form(const struct ptx_module *module, struct ptx_opcode *opcode) {
@@ -117,7 +117,7 @@ const struct isa_signature *ptx_signature(const struct ptx_module *module,
                                           const struct ptx_function *function,
                                           const struct ptx_instruction *instruction) {
     const struct isa_instruction *form = ptx_form(module, instruction->opcode);
-    const struct isa_signature *best = NULL;
+    const struct isa_signature *best = nullptr;
     enum fit best_fit = FIT_NONE;
     for (size_t i = 0; form && i < form->signature_count && best_fit != FIT_EXACT; i++) {
         const struct isa_signature *signature = &form->signatures[i];

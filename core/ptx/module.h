@@ -38,7 +38,7 @@ struct ptx_operand {
         const struct isa_special *special;
         const char *name;
     };
-    const char *select; /* what follows it after a dot ("b0", "unified"), or NULL */
+    const char *select; /* what follows it after a dot ("b0", "unified"), or nullptr */
 };
 
 typedef VEC(struct ptx_operand) ptx_operand_vec;
@@ -68,7 +68,7 @@ struct ptx_loc {
     uint32_t file; /* the number of a ptx_file */
     uint32_t line;
     uint32_t column;
-    const struct ptx_loc *inlined_at; /* the call that this was inlined at, or NULL */
+    const struct ptx_loc *inlined_at; /* the call that this was inlined at, or nullptr */
 };
 
 struct ptx_file {
@@ -86,13 +86,13 @@ struct ptx_instruction {
     uint32_t predicate; /* the guard's register */
     /* Parsed: its line and column in the text. Lowered: what it was made from in the request. */
     struct place place;
-    const struct place *operand_places; /* one for each operand of a `ptx` statement, or NULL */
-    const struct ptx_loc *loc;          /* or NULL */
-    const char *pragma;                 /* the strings of a `.pragma` before it, or NULL */
+    const struct place *operand_places; /* one for each operand of a `ptx` statement, or nullptr */
+    const struct ptx_loc *loc;          /* or nullptr */
+    const char *pragma;                 /* the strings of a `.pragma` before it, or nullptr */
 };
 
 struct ptx_register {
-    const char *name; /* NULL for a temporary */
+    const char *name; /* nullptr for a temporary */
     const struct isa_type *type;
 };
 
@@ -100,7 +100,7 @@ struct ptx_label {
     const char *name;
     uint32_t at;             /* the index of the instruction after it; maybe one past the last */
     ptx_operand_vec targets; /* of a `.branchtargets`, which are labels */
-    const char *directive;   /* the text of a `.callprototype` or a `.calltargets`, or NULL */
+    const char *directive;   /* the text of a `.callprototype` or a `.calltargets`, or nullptr */
 };
 
 /* Part of an initial value that is an address: `bytes` of it, starting with byte `first_byte`. */
@@ -122,7 +122,7 @@ enum ptx_linkage { PTX_INTERNAL, PTX_VISIBLE, PTX_EXTERN, PTX_WEAK, PTX_COMMON }
 struct ptx_variable {
     const char *name;
     uint32_t id;                      /* its index in module.variables */
-    const struct ptx_function *owner; /* NULL at the module's level */
+    const struct ptx_function *owner; /* nullptr at the module's level */
     struct place place;
     enum ptx_linkage linkage;
     enum isa_space space;
@@ -180,7 +180,7 @@ struct ptx_module {
     VEC(struct ptx_opcode *) opcodes;
     struct map opcode_by_text;
     VEC(struct ptx_file) files;
-    /* NULL, or why the parser gave up at `unread_place`. Then only the fields before `functions`
+    /* nullptr, or why the parser gave up at `unread_place`. Then only the fields before `functions`
      * can be used, as far as they were reached; the text may still be valid. */
     const char *unread;
     struct place unread_place;
@@ -195,14 +195,14 @@ struct ptx_operand ptx_add_register(struct ptx_module *module, struct ptx_functi
                                     const char *name, const struct isa_type *type);
 struct ptx_opcode *ptx_opcode(struct ptx_module *module, const char *text, size_t length);
 
-/* NULL if the function has none of that name. */
+/* nullptr if the function has none of that name. */
 const struct ptx_directive *ptx_directive(const struct ptx_function *function, const char *name);
 
-/* The table's entry, looked up once for each opcode. NULL for branches, calls and returns, and for
- * what the table lacks. */
+/* The table's entry, looked up once for each opcode. nullptr for branches, calls and returns, and
+ * for what the table lacks. */
 const struct isa_instruction *ptx_form(const struct ptx_module *module, struct ptx_opcode *opcode);
 
-/* The signature whose operands and members match the instruction's one for one, or NULL. The one
+/* The signature whose operands and members match the instruction's one for one, or nullptr. The one
  * exception: [tex] is an address here, and a bracket of one member there. */
 const struct isa_signature *ptx_signature(const struct ptx_module *module,
                                           const struct ptx_function *function,

@@ -138,12 +138,13 @@ struct ptx_operand names_find(struct parser *parser, struct word word) {
     struct word stem = stem_of(word);
     uint64_t number = number_of(word, stem);
     struct name *stem_name =
-        stem.length < word.length ? map_get_bytes(&parser->names, stem.text, stem.length) : NULL;
-    struct binding *family = stem_name && parser->function ? innermost(&stem_name->family) : NULL;
+        stem.length < word.length ? map_get_bytes(&parser->names, stem.text, stem.length) : nullptr;
+    struct binding *family =
+        stem_name && parser->function ? innermost(&stem_name->family) : nullptr;
     while (family && number >= family->count)
         family = family->hidden;
-    struct name *name = family && !stem_name->has_own_members ? NULL : intern(parser, word);
-    struct binding *own = name ? innermost(&name->binding) : NULL;
+    struct name *name = family && !stem_name->has_own_members ? nullptr : intern(parser, word);
+    struct binding *own = name ? innermost(&name->binding) : nullptr;
     if (family && (!own || family->block->depth > own->block->depth))
         return use_register(parser, word, family, slot_in_family(family, number));
     if (!own || (own->type && !parser->function))

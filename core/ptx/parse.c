@@ -25,7 +25,7 @@ static void parse_loc(struct parser *parser) {
     uint32_t own[3];
     uint32_t call[3];
     parse_position(parser, own);
-    struct ptx_loc loc = {own[0], own[1], own[2], NULL};
+    struct ptx_loc loc = {own[0], own[1], own[2], nullptr};
     if (scan_char(parser, ',')) {
         scan_past(parser, ',');
         if (!scan_keyword(parser, "inlined_at"))
@@ -34,7 +34,7 @@ static void parse_loc(struct parser *parser) {
         loc.inlined_at = map_get_bytes(&parser->locs, call, sizeof call);
         if (!loc.inlined_at)
             loc.inlined_at = arena_copy(
-                parser->arena, &(struct ptx_loc){call[0], call[1], call[2], NULL}, sizeof loc);
+                parser->arena, &(struct ptx_loc){call[0], call[1], call[2], nullptr}, sizeof loc);
     }
     parser->loc = *map_slot_bytes(&parser->locs, own, sizeof own) =
         arena_copy(parser->arena, &loc, sizeof loc);
@@ -111,7 +111,7 @@ static void parse_tuning(struct parser *parser, struct ptx_function *function) {
 static struct ptx_function *declare_function(struct parser *parser, const char *name) {
     struct block *inner = parser->block;
     struct ptx_function *draft = parser->function;
-    parser->function = NULL; /* so that a register of that name is not numbered in the draft */
+    parser->function = nullptr; /* so that a register of that name is not numbered in the draft */
     struct ptx_operand known = names_find(parser, word_of(name));
     parser->function = draft;
     if (known.kind == PTX_FUNCTION)
@@ -160,8 +160,8 @@ static void parse_function(struct parser *parser, enum ptx_linkage linkage, bool
         *function = *draft;
     if (draft->is_defined) {
         parser->function = function;
-        parser->loc = NULL;
-        parser->pragma = NULL;
+        parser->loc = nullptr;
+        parser->pragma = nullptr;
         parse_block(parser);
     } else {
         scan_expect(parser, ';');
@@ -212,7 +212,7 @@ static void parse_item(struct parser *parser) {
     if (parse_common_directive(parser))
         return;
     enum ptx_linkage linkage = parse_linkage(parser);
-    if (parse_declaration(parser, linkage, NULL))
+    if (parse_declaration(parser, linkage, nullptr))
         return;
     if (scan_keyword(parser, ".entry"))
         parse_function(parser, linkage, true);

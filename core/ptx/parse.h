@@ -3,5 +3,5 @@
 
 #include "core/ptx/module.h"
 
-/* Never NULL, but see module.unread. Places are lines and columns at `path`. */
+/* Never nullptr, but see module.unread. Places are lines and columns at `path`. */
 struct ptx_module *ptx_parse(struct arena *arena, const char *text, const struct path *path);

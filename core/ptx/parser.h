@@ -40,7 +40,7 @@ struct parser {
     unsigned nesting;
     struct map names;
     struct block *block;
-    struct ptx_function *function; /* NULL between functions */
+    struct ptx_function *function; /* nullptr between functions */
     size_t references;             /* to labels, so far */
     ptx_operand_vec stack;         /* the operands and members being read */
     struct map locs;               /* file, line and column -> the latest such `.loc` */
@@ -109,7 +109,7 @@ void names_await_label(struct parser *parser, struct ptx_operand *operand);
 /* declaration.c */
 
 /* Reads one if a state space comes next, and lists what it declares in `params` unless that is
- * NULL. */
+ * nullptr. */
 bool parse_declaration(struct parser *parser, enum ptx_linkage linkage, ptx_operand_vec *params);
 
 /* instruction.c */

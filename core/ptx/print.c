@@ -129,7 +129,7 @@ static void print_code(struct printer *printer, const struct ptx_function *funct
         next[i] = first[function->labels.items[i].at];
         first[function->labels.items[i].at] = i + 1;
     }
-    const struct ptx_loc *loc = NULL;
+    const struct ptx_loc *loc = nullptr;
     for (size_t at = 0;; at++) {
         for (size_t i = first[at]; i; i = next[i - 1])
             print_label(printer, &function->labels.items[i - 1], printer->spellings.labels[i - 1]);

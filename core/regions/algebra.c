@@ -38,7 +38,7 @@ struct linear algebra_plus(struct algebra *algebra, struct linear a, wide factor
     if (wide_abs(factor) != 1 &&
         !(linear_is_small(&b) && linear_is_small(&(struct linear){.constant = factor})))
         return algebra_anything(algebra, facts_of_type(DTYPE_ERROR));
-    struct linear sum = {0};
+    struct linear sum = {};
     linear_add(algebra->arena, &sum, &a, 1);
     linear_add(algebra->arena, &sum, &b, factor);
     return sum;
@@ -59,7 +59,7 @@ bool form_is_named(const struct linear *form) {
 struct expr *algebra_name(struct algebra *algebra, const struct linear *form, enum dtype type) {
     const struct unknown *only = form->terms.count == 1 && form->terms.items->factor == 1
                                      ? unknown_of(form->terms.items)
-                                     : NULL;
+                                     : nullptr;
     if (only && only->sides && form->constant && type == DTYPE_INT64 &&
         only->name->op != OP_CONST) {
         /* min(n, 8) reads better than min(n - 1, 7) + 1. */
@@ -85,18 +85,18 @@ static bool is_within(const struct expr *expr, unsigned *operations) {
     return true;
 }
 
-/* NULL unless every argument is named. */
+/* nullptr unless every argument is named. */
 static struct expr *name_operation(struct algebra *algebra, const struct expr *like,
                                    const struct linear *args) {
     struct expr **names = ARENA_ARRAY(algebra->arena, struct expr *, like->count);
     for (size_t i = 0; i < like->count; i++) {
         if (!form_is_named(&args[i]) || !linear_is_small(&args[i]))
-            return NULL;
+            return nullptr;
         names[i] = algebra_name(algebra, &args[i],
                                 like->op == OP_LOAD ? DTYPE_INT64 : like->args[i]->type);
     }
     struct expr *name = expr_rebuild(algebra->arena, like, names);
-    return is_within(name, &(unsigned){DEEPEST_NAME}) ? name : NULL;
+    return is_within(name, &(unsigned){DEEPEST_NAME}) ? name : nullptr;
 }
 
 static struct formula where(struct algebra *algebra, struct formula condition, struct linear result,
@@ -147,7 +147,7 @@ struct linear algebra_binary(struct algebra *algebra, enum op op, struct linear 
         .kind = SYMBOL_UNKNOWN, .type = DTYPE_INT64, .facts = {INT64_MIN, INT64_MAX, 0}};
     struct expr *any = expr_symbol(algebra->arena, &any_symbol, nowhere);
     struct expr *like =
-        expr_new(algebra->arena, op, DTYPE_INT64, NULL, (struct expr *[]){any, any}, 2, nowhere);
+        expr_new(algebra->arena, op, DTYPE_INT64, nullptr, (struct expr *[]){any, any}, 2, nowhere);
     return algebra_apply(algebra, like, (struct linear[]){a, b});
 }
 
@@ -186,7 +186,7 @@ static bool define(struct algebra *algebra, const struct expr *like, const struc
 static struct facts facts_of_operation(const struct expr *like, const struct linear *args) {
     if (like->op == OP_LOAD || like->op == OP_SYMBOL)
         return like->facts;
-    struct facts of_args[3] = {0};
+    struct facts of_args[3] = {};
     for (size_t i = 0; i < like->count; i++) {
         struct facts own = like->args[i]->facts;
         struct facts found = linear_facts(&args[i]);

@@ -19,12 +19,12 @@ struct formula {
 
 struct unknown {
     struct symbol symbol;     /* first, so that an atom's symbol leads here */
-    struct expr *name;        /* NULL if spanned */
+    struct expr *name;        /* nullptr if spanned */
     bool exact;               /* it takes every value that its bounds and definition allow */
-    const struct linear *low; /* over named unknowns alone; NULL if there is none */
+    const struct linear *low; /* over named unknowns alone; nullptr if there is none */
     const struct linear *high;
-    const struct linear *sides;       /* the two arguments of a min() or max(); or NULL */
-    const struct formula *definition; /* or NULL */
+    const struct linear *sides;       /* the two arguments of a min() or max(); or nullptr */
+    const struct formula *definition; /* or nullptr */
 };
 
 struct algebra {
@@ -72,7 +72,7 @@ struct linear algebra_binary(struct algebra *algebra, enum op op, struct linear 
 struct linear algebra_choice(struct algebra *algebra, const struct formula when[static 2],
                              struct linear a, struct linear b);
 
-struct formula formula_true(void);
+struct formula formula_true();
 
 /* `op` is a comparison. */
 struct formula formula_compare(struct algebra *algebra, struct linear a, enum op op,

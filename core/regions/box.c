@@ -55,7 +55,7 @@ static void extend(struct walk *walk, struct box *box, size_t dimension, int whi
     own->at_edge = kept == MOST_REACHES;
     own->count = own->at_edge ? 0 : kept;
     VEC_PUSH(walk->survey->arena, own,
-             own->at_edge ? (struct reach){edge(walk, box->buffer, dimension, which), NULL}
+             own->at_edge ? (struct reach){edge(walk, box->buffer, dimension, which), nullptr}
                           : reach);
 }
 
@@ -125,9 +125,9 @@ static struct ast_expr *spell_side(struct walk *walk, const side *own, int which
         wide number = which == UPPER ? own->items->form.constant + 1 : -own->items->form.constant;
         return ast_number(algebra->arena,
                           value_text(algebra->arena, (struct value){DTYPE_INT64, number}),
-                          (struct place){0});
+                          (struct place){});
     }
-    struct expr *whole = NULL;
+    struct expr *whole = nullptr;
     VEC_EACH (reach, own) {
         struct linear form =
             which == UPPER ? form_offset(reach->form, 1) : algebra_scaled(algebra, reach->form, -1);
@@ -154,7 +154,7 @@ const char *box_text(struct walk *walk, const struct box *box) {
         indices[i] = spell_side(walk, &box->sides[i][LOWER], LOWER);
         if (!is_one_index(walk, box->sides[i]))
             indices[i] = ast_new(
-                arena, AST_SLICE, NULL,
+                arena, AST_SLICE, nullptr,
                 (struct ast_expr *[]){indices[i], spell_side(walk, &box->sides[i][UPPER], UPPER)},
                 2, place);
     }

@@ -1,7 +1,7 @@
 /* What is touched through pointers: by instructions, to the byte, and by calls, anywhere. */
 #include "core/regions/walk.h"
 
-/* `low` and `high` are NULL for the whole buffer. */
+/* `low` and `high` are nullptr for the whole buffer. */
 static void report_box(struct walk *walk, struct access access, struct expr *const *low,
                        struct expr *const *high) {
     const struct symbol *buffer = access.buffer;
@@ -34,7 +34,7 @@ struct use {
     bool is_opaque;
     struct place place;
     struct linear offset;       /* in bytes */
-    const struct linear *bytes; /* NULL for anywhere in the buffer or view */
+    const struct linear *bytes; /* nullptr for anywhere in the buffer or view */
 };
 
 static void report_whole(struct walk *walk, const struct context *context, struct symbol *buffer,
@@ -175,9 +175,9 @@ struct site {
     const struct instruction *instruction;
 };
 
-/* The operand that the table refers to by 1 + its index; NULL for 0. */
+/* The operand that the table refers to by 1 + its index; nullptr for 0. */
 static struct expr *referred(const struct site *site, unsigned reference) {
-    return reference ? site->instruction->operands[reference - 1].value : NULL;
+    return reference ? site->instruction->operands[reference - 1].value : nullptr;
 }
 
 static void walk_address(const struct site *site, const struct operand *operand) {
@@ -205,7 +205,7 @@ static void walk_address(const struct site *site, const struct operand *operand)
                       .place = operand->place,
                       .offset =
                           operand->offset ? walk_form(walk, operand->offset) : form_constant(0),
-                      .bytes = size || address->bytes ? &bytes : NULL};
+                      .bytes = size || address->bytes ? &bytes : nullptr};
     report_pointer(walk, context, operand_pointer(operand), &use);
 }
 

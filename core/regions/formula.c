@@ -4,7 +4,7 @@
 
 enum { MOST_CASES = 64, MOST_INEQUALITIES = 48 };
 
-struct formula formula_true(void) {
+struct formula formula_true() {
     static conjunction always;
     return (struct formula){.cases = {&always, 1, 1}};
 }
@@ -17,7 +17,7 @@ static bool is_true(const struct formula *formula) {
 static struct formula at_least_zero(struct algebra *algebra, struct linear form) {
     struct facts facts = linear_facts(&form);
     if (facts.high < 0)
-        return (struct formula){0};
+        return (struct formula){};
     if (!form.terms.count)
         return formula_true();
     conjunction one = {arena_copy(algebra->arena, &form, sizeof form), 1, 1};
@@ -61,7 +61,7 @@ struct formula formula_and(struct algebra *algebra, struct formula a, struct for
     struct formula both = {.loose = a.loose};
     VEC_EACH (x, &a.cases) {
         VEC_EACH (y, &b.cases) {
-            conjunction all = {0};
+            conjunction all = {};
             VEC_EACH (form, x)
                 VEC_PUSH(algebra->arena, &all, *form);
             VEC_EACH (form, y) {

@@ -167,7 +167,7 @@ bool query_proves(struct oracle *oracle, struct linear form, const struct assump
     struct facts facts = linear_facts(&form);
     if (facts.low >= 0 || facts.high < 0)
         return facts.low >= 0;
-    conjunction all = {0};
+    conjunction all = {};
     for (; some; some = some->next)
         VEC_PUSH(oracle->algebra.arena, &all, some->form);
     for (; more; more = more->next)
@@ -194,7 +194,7 @@ static bool is_uncertain(struct question *question, struct setup *setup) {
     bool certain = !problem->contradicted && !problem->lossy;
     for (size_t i = 0; i < problem->count && certain; i++)
         certain = query_proves(oracle, to_form(oracle, setup, &problem->rows[i]), question->assumed,
-                               NULL);
+                               nullptr);
     return !certain;
 }
 
@@ -215,9 +215,9 @@ bool query_certain(struct oracle *oracle, const struct context *context,
 
 struct linear query_minimum_of(struct oracle *oracle, struct linear a, struct linear b,
                                const struct assumption *assumed, int sign) {
-    if (query_proves(oracle, algebra_plus(&oracle->algebra, b, -1, a), assumed, NULL))
+    if (query_proves(oracle, algebra_plus(&oracle->algebra, b, -1, a), assumed, nullptr))
         return a;
-    if (query_proves(oracle, algebra_plus(&oracle->algebra, a, -1, b), assumed, NULL))
+    if (query_proves(oracle, algebra_plus(&oracle->algebra, a, -1, b), assumed, nullptr))
         return b;
     struct algebra *algebra = &oracle->algebra;
     return algebra_scaled(algebra,
@@ -261,7 +261,7 @@ static bool note_maximum(struct question *question, struct setup *setup) {
     if (projected.contradicted || (!exact && is_impossible(question, setup)))
         return true;
     bool found = false;
-    struct linear least = {0};
+    struct linear least = {};
     for (const struct row *row = projected.rows; row < projected.rows + projected.count; row++) {
         if (!row->factors[OBJECTIVE])
             continue;
@@ -360,7 +360,7 @@ struct maximum query_maximum(struct oracle *oracle, const struct context *contex
                              struct linear form, int sign) {
     struct arena *arena = oracle->algebra.arena;
     form = sign > 0 ? form : algebra_scaled(&oracle->algebra, form, sign);
-    struct maximum maximum = {0};
+    struct maximum maximum = {};
     if (form_is_named(&form)) {
         VEC_PUSH(arena, &maximum.values, form);
         return maximum;
@@ -368,7 +368,7 @@ struct maximum query_maximum(struct oracle *oracle, const struct context *contex
     if (maximize_apart(oracle, context, &form, &maximum))
         return maximum;
     struct linear named = {.constant = form.constant};
-    struct linear spanned = {0};
+    struct linear spanned = {};
     wide scale = 0;
     VEC_EACH (term, &form.terms) {
         VEC_PUSH(arena, unknown_of(term)->name ? &named.terms : &spanned.terms, *term);

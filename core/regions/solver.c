@@ -137,7 +137,7 @@ static struct choice choose_column(const struct problem *problem, column_set col
     struct side {
         uint8_t rows;
         bool steep;
-    } sides[SOLVER_COLUMNS][2] = {0};
+    } sides[SOLVER_COLUMNS][2] = {};
     column_set present = 0;
     for (const struct row *row = problem->rows; row < problem->rows + problem->count; row++) {
         present |= row->columns & columns;

@@ -44,7 +44,7 @@ static void note_access(struct walk *walk, const struct access *access) {
     const struct summary *summary = walk->owner;
     bool is_declared = access->kind == ACCESS_OPAQUE
                            ? summary->declaring[ACCESS_READ] && summary->declaring[ACCESS_WRITE]
-                           : summary->declaring[access->kind] != NULL;
+                           : summary->declaring[access->kind] != nullptr;
     struct box box;
     if (is_declared || walk_declared(walk, access->buffer) || !box_around(walk, access, &box))
         return;
@@ -74,22 +74,22 @@ static void leave_scope(struct walk *walk, const struct stmt *scope) {
     struct summary *summary = walk->owner;
     for (enum access_kind kind = ACCESS_READ; kind <= ACCESS_WRITE; kind++) {
         if (summary->declaring[kind] == scope)
-            summary->declaring[kind] = NULL;
+            summary->declaring[kind] = nullptr;
     }
 }
 
 static void list_buffer(struct walk *walk, struct touched *touched, struct region_entry *entry) {
-    static const enum region_list plain[] = {
-        [ACCESS_READ] = REGION_READS, [ACCESS_WRITE] = REGION_WRITES};
-    static const enum region_list folded[] = {
-        [ACCESS_READ] = REGION_MAY_READ, [ACCESS_WRITE] = REGION_MAY_WRITE};
+    static const enum region_list plain[] = {[ACCESS_READ] = REGION_READS,
+                                             [ACCESS_WRITE] = REGION_WRITES};
+    static const enum region_list folded[] = {[ACCESS_READ] = REGION_MAY_READ,
+                                              [ACCESS_WRITE] = REGION_MAY_WRITE};
     struct arena *arena = walk->survey->kernel->arena;
     const struct box *opaque = &touched->boxes[ACCESS_OPAQUE];
     if (opaque->buffer)
         VEC_PUSH(arena, &entry->lists[REGION_OPAQUE], box_text(walk, opaque));
     for (enum access_kind kind = ACCESS_READ; kind <= ACCESS_WRITE; kind++) {
         struct box *box = &touched->boxes[kind];
-        const char *text = box->buffer ? box_text(walk, box) : NULL;
+        const char *text = box->buffer ? box_text(walk, box) : nullptr;
         if (text)
             VEC_PUSH(arena, &entry->lists[plain[kind]], text);
         if (opaque->buffer) {
@@ -143,10 +143,10 @@ region_entries regions_compute(struct arena *arena, const kernel_vec *kernels) {
     struct solver *solver = solver_new(arena, LIMIT_REGION_STEPS);
     struct arena *scratch = arena_scratch(arena);
     struct survey *surveys = ARENA_ARRAY(arena, struct survey, kernels->count);
-    region_entries entries = {0};
+    region_entries entries = {};
     for (size_t i = 0; i < kernels->count; i++) {
         surveys[i] = survey_new(kernels->items[i], scratch, solver);
-        VEC_PUSH(arena, &entries, summarize(&surveys[i], NULL));
+        VEC_PUSH(arena, &entries, summarize(&surveys[i], nullptr));
     }
     for (size_t i = 0; i < kernels->count; i++)
         summarize_scopes(&surveys[i], &kernels->items[i]->body, &entries);

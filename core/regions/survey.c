@@ -3,7 +3,7 @@
 #include "core/regions/walk.h"
 
 struct expr *survey_followed(const struct symbol *pointer) {
-    return pointer->value->op == OP_ADDRESS && pointer->value->stable ? pointer->value : NULL;
+    return pointer->value->op == OP_ADDRESS && pointer->value->stable ? pointer->value : nullptr;
 }
 
 /* Marks what `expr` points into, if `escaping`, and what any number inside it is the address of. */
@@ -14,8 +14,7 @@ static void mark_escapes(struct survey *survey, const struct expr *expr, bool es
         mark_escapes(survey, expr->args[i], escaping || expr->type != DTYPE_POINTER);
 }
 
-static void mark_slot(struct expr **slot, bool written, void *survey) {
-    (void)written;
+static void mark_slot(struct expr **slot, bool, void *survey) {
     mark_escapes(survey, *slot, false);
 }
 

@@ -83,7 +83,7 @@ static struct linear translate_symbol(struct walk *walk, struct expr *use) {
         return walk->survey->meanings[symbol->id].form;
     /* A built-in's range was not settled when this use was checked. */
     return algebra_apply(&walk->oracle.algebra,
-                         expr_symbol(walk->survey->arena, symbol, use->place), NULL);
+                         expr_symbol(walk->survey->arena, symbol, use->place), nullptr);
 }
 
 /* An operation that may wrap around is its exact result, modulo the size of its type. */
@@ -146,7 +146,7 @@ static struct linear translate(struct walk *walk, struct expr *atom) {
     if (atom->op == OP_SELECT)
         return translate_choice(walk, atom->args[0], walk_form(walk, atom->args[1]),
                                 walk_form(walk, atom->args[2]));
-    struct linear args[2] = {0};
+    struct linear args[2] = {};
     bool named = true;
     for (size_t i = 0; i < atom->count; i++) {
         args[i] = walk_form(walk, atom->args[i]);
@@ -159,7 +159,7 @@ static struct linear translate(struct walk *walk, struct expr *atom) {
 static const struct linear *resolve(struct linear_reader *reader, struct expr *atom) {
     struct walk *walk = reader->context;
     if (atom->op == OP_SYMBOL && atom->symbol->kind == SYMBOL_UNKNOWN)
-        return NULL;
+        return nullptr;
     if (atom->op == OP_SYMBOL && atom->symbol->kind != SYMBOL_VAR && dtype_is_ranged(atom->type) &&
         walk_declared(walk, atom->symbol))
         return &walk->survey->meanings[atom->symbol->id].form;

@@ -31,7 +31,7 @@ struct verifier {
 static struct formula outside(struct walk *walk, const struct access *access,
                               const struct allowed *allowed) {
     struct algebra *algebra = &walk->oracle.algebra;
-    struct formula any = {0};
+    struct formula any = {};
     for (size_t i = 0; i < access->buffer->shape.count; i++) {
         any = formula_or(
             algebra, any,
@@ -84,7 +84,7 @@ static void check_access(struct walk *walk, const struct access *access) {
                 formula_and(&walk->oracle.algebra, outside_all, outside(walk, access, *allowed));
         }
         if (query_certain(&walk->oracle, access->context, outside_all))
-            report_undeclared(walk, declaration, access, regions != NULL);
+            report_undeclared(walk, declaration, access, regions != nullptr);
     }
 }
 
@@ -196,7 +196,7 @@ static void note_claims(struct stmt *stmt, void *found) {
 
 void regions_verify(const kernel_vec *kernels, struct diags *diags) {
     struct arena *scratch = arena_scratch(diags->arena);
-    struct solver *solver = NULL;
+    struct solver *solver = nullptr;
     VEC_EACH (kernel, kernels) {
         bool has_claims = false;
         block_visit(&(*kernel)->body, note_claims, &has_claims);

@@ -1,24 +1,24 @@
-/* Walks statements. A NULL context stands for a place that is never reached. */
+/* Walks statements. A nullptr context stands for a place that is never reached. */
 #include "core/regions/walk.h"
 
 static const struct context *new_context(struct walk *walk, struct formula conditions,
                                          const struct assumption *assumed) {
     struct context context = {conditions, assumed};
     return conditions.cases.count ? arena_copy(walk->survey->arena, &context, sizeof context)
-                                  : NULL;
+                                  : nullptr;
 }
 
 const struct context *walk_narrow(struct walk *walk, const struct context *context,
                                   struct formula condition) {
     if (!context)
-        return NULL;
+        return nullptr;
     struct formula both = formula_and(&walk->oracle.algebra, context->conditions, condition);
     return new_context(walk, query_possible(&walk->oracle, both), context->assumed);
 }
 
 const struct context *walk_branch(struct walk *walk, const struct context *context,
                                   struct expr *condition, bool holds) {
-    return context ? walk_narrow(walk, context, walk_formula(walk, condition, holds)) : NULL;
+    return context ? walk_narrow(walk, context, walk_formula(walk, condition, holds)) : nullptr;
 }
 
 /* The same place, which perhaps not everything that meets its conditions reaches. */
@@ -43,7 +43,7 @@ static struct linear count_up(struct walk *walk, const struct context **context,
     struct algebra *algebra = &walk->oracle.algebra;
     struct facts facts = linear_facts(&room);
     if (facts.high < 0)
-        *context = NULL;
+        *context = nullptr;
     if (!*context || (facts.low >= 0 && facts.high < stride))
         return form_constant(0);
     static const struct linear zero;
@@ -229,7 +229,7 @@ static const struct context *walk_statement(struct walk *walk, const struct cont
     case STMT_IF: return walk_if(walk, context, stmt);
     case STMT_WHILE:
     case STMT_FOR: return walk_loop(walk, context, stmt);
-    case STMT_JUMP: return NULL;
+    case STMT_JUMP: return nullptr;
     case STMT_PTX: walk_instruction(walk, context, stmt); break;
     case STMT_CALL:
     case STMT_PRINTF: walk_call(walk, context, stmt); break;
@@ -248,7 +248,7 @@ static const struct context *walk_block(struct walk *walk, const struct context 
 }
 
 /* Says what blockDim or gridDim is along one axis, and for a kernel spans threadIdx or blockIdx.
- * `extent` is NULL where the launch is left open. */
+ * `extent` is nullptr where the launch is left open. */
 static void declare_axis(struct walk *walk, const struct context **context, enum builtin index,
                          unsigned axis, const struct linear *extent) {
     struct algebra *algebra = &walk->oracle.algebra;
@@ -286,14 +286,15 @@ static void bound_axes(struct walk *walk) {
 void walk_run(struct walk *walk) {
     const struct kernel *kernel = walk->survey->kernel;
     walk_prepare(walk);
-    const struct context *context = new_context(walk, formula_true(), NULL);
+    const struct context *context = new_context(walk, formula_true(), nullptr);
     for (unsigned axis = 0; axis < AXIS_COUNT; axis++) {
         struct linear threads = form_constant(kernel->block[axis]);
         struct linear blocks =
             kernel->grid[axis] ? walk_form(walk, kernel->grid[axis]) : form_constant(0);
         declare_axis(walk, &context, BUILTIN_THREAD_IDX, axis,
-                     kernel->block[axis] ? &threads : NULL);
-        declare_axis(walk, &context, BUILTIN_BLOCK_IDX, axis, kernel->grid[axis] ? &blocks : NULL);
+                     kernel->block[axis] ? &threads : nullptr);
+        declare_axis(walk, &context, BUILTIN_BLOCK_IDX, axis,
+                     kernel->grid[axis] ? &blocks : nullptr);
     }
     if (walk->scope) {
         bound_axes(walk);

@@ -39,7 +39,7 @@ struct walk {
     struct survey *survey;
     struct oracle oracle;
     unsigned number;
-    struct stmt *scope; /* NULL for the whole kernel */
+    struct stmt *scope; /* nullptr for the whole kernel */
     bool seeks_proof;   /* of a launch that is left open, span only the threads that surely exist */
     bool knows_writes;
     unsigned open_choices; /* whose conditions are being read */
@@ -62,7 +62,7 @@ static inline const struct declared_regions *walk_declared_regions(const struct 
 
 struct survey survey_new(struct kernel *kernel, struct arena *scratch, struct solver *solver);
 
-/* The pointer that a let of a pointer stands for at its uses, or NULL if that cannot be told. */
+/* The pointer that a let of a pointer stands for at its uses, or nullptr if that cannot be told. */
 struct expr *survey_followed(const struct symbol *pointer);
 
 /* Whether anything in the walk may change the variable or the buffer. */
@@ -72,13 +72,13 @@ bool walk_writes(struct walk *walk, struct symbol *symbol);
 
 void walk_run(struct walk *walk);
 
-/* `context` with one more condition; NULL if that cannot hold. */
+/* `context` with one more condition; nullptr if that cannot hold. */
 const struct context *walk_narrow(struct walk *walk, const struct context *context,
                                   struct formula condition);
 const struct context *walk_branch(struct walk *walk, const struct context *context,
                                   struct expr *condition, bool holds);
 
-/* A form that takes each value from `low` to `high`. *context becomes NULL if there is none. */
+/* A form that takes each value from `low` to `high`. *context becomes nullptr if there is none. */
 struct linear walk_span(struct walk *walk, const struct context **context, struct linear low,
                         struct linear high);
 

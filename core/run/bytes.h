@@ -1,7 +1,6 @@
 /* Bytes of a device's memory, in the sizes of its registers, with no call to the C library. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 

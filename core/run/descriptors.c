@@ -64,24 +64,24 @@ static uint32_t texel_extents(const struct launch_buffer *buffer, uint64_t exten
     return rank;
 }
 
-/* Makes `extents` width, height and depth. Returns NULL, or the shape that is needed instead. */
+/* Makes `extents` width, height and depth. Returns nullptr, or the shape that is needed instead. */
 static const char *arrange(const struct image *image, uint32_t rank, uint64_t extents[LIMIT_RANK]) {
     if (image->cubemap && image->layered) {
         bool fits = rank == 4 ? extents[2] == CUBE_FACES : rank == 3 && !(extents[2] % CUBE_FACES);
         extents[2] *= rank == 4 ? extents[3] : 1;
-        return fits && extents[0] == extents[1] ? NULL : "[layers, 6, side, side]";
+        return fits && extents[0] == extents[1] ? nullptr : "[layers, 6, side, side]";
     }
     if (image->cubemap)
         return rank == 3 && extents[2] == CUBE_FACES && extents[0] == extents[1]
-                   ? NULL
+                   ? nullptr
                    : "[6, side, side]";
     if (image->layered && rank == 2) {
         extents[2] = extents[1];
         extents[1] = 0;
     }
     if (image->layered)
-        return rank == 2 || rank == 3 ? NULL : "[layers, width] or [layers, height, width]";
-    return rank >= 1 && rank <= 3 ? NULL : "[width], [height, width] or [depth, height, width]";
+        return rank == 2 || rank == 3 ? nullptr : "[layers, width] or [layers, height, width]";
+    return rank >= 1 && rank <= 3 ? nullptr : "[width], [height, width] or [depth, height, width]";
 }
 
 /* CUDA C++ Programming Guide, "Technical Specifications". */
@@ -105,7 +105,7 @@ static void check_extents(const struct launch_buffer *buffer, const uint64_t ext
 void image_lay_out(struct launch_buffer *buffer, const struct path *path, struct diags *diags) {
     struct image *image = &buffer->image;
     check_sampling(buffer, path, diags);
-    uint64_t extents[LIMIT_RANK] = {0};
+    uint64_t extents[LIMIT_RANK] = {};
     const char *needed = arrange(image, texel_extents(buffer, extents), extents);
     if (needed)
         REFUSE("the buffer's shape must be %s%s", needed,

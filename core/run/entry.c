@@ -53,7 +53,7 @@ static struct entry entry_of_function(struct arena *arena, const struct ptx_func
         add_param(arena, &entry,
                   (struct entry_param){arena_printf(arena, "argument %zu", entry.params.count),
                                        .at.size = (uint32_t)variable->bytes,
-                                       .type = variable->is_array ? NULL : variable->type},
+                                       .type = variable->is_array ? nullptr : variable->type},
                   variable->align ? variable->align : 1);
     }
     read_directives(function, &entry);
@@ -64,7 +64,7 @@ static struct entry entry_of_function(struct arena *arena, const struct ptx_func
 }
 
 entry_vec entries_of_module(const struct ptx_module *module) {
-    entry_vec entries = {0};
+    entry_vec entries = {};
     VEC_EACH (function, &module->functions)
         if ((*function)->is_entry && (*function)->is_defined)
             VEC_PUSH(module->arena, &entries, entry_of_function(module->arena, *function));

@@ -9,14 +9,14 @@
 struct entry_param {
     const char *label; /* for messages: "`dst`", or "argument 1" */
     struct launch_param at;
-    const struct symbol *symbol; /* of a kernel's; otherwise NULL, and then: */
-    const struct isa_type *type; /* NULL for a struct or another array of bytes */
+    const struct symbol *symbol; /* of a kernel's; otherwise nullptr, and then: */
+    const struct isa_type *type; /* nullptr for a struct or another array of bytes */
 };
 
 struct entry {
     const char *name; /* as the user spells it */
     const char *symbol;
-    const struct kernel *kernel; /* or NULL */
+    const struct kernel *kernel; /* or nullptr */
     VEC(struct entry_param) params;
     uint32_t param_size;
     /* Each is 0 where the entry leaves it open. */

@@ -11,7 +11,7 @@ enum fill_kind { FILL_VALUE, FILL_BYTES, FILL_IOTA, FILL_RANDOM };
  * the device wants it: see launch_fill(). */
 struct fill {
     enum fill_kind kind;
-    const void *bytes; /* FILL_BYTES: all of them. FILL_VALUE: one element, or NULL for zero. */
+    const void *bytes; /* FILL_BYTES: all of them. FILL_VALUE: one element, or nullptr for zero. */
     uint64_t seed;
 };
 
@@ -41,7 +41,7 @@ struct image {
 };
 
 struct expectation {
-    const void *bytes; /* the whole buffer, or NULL if nothing is expected */
+    const void *bytes; /* the whole buffer, or nullptr if nothing is expected */
     bool is_uniform;   /* `bytes` is one element, which all are to equal */
     double rtol;
     double atol;
@@ -104,7 +104,7 @@ struct launch {
     bool flush;
 };
 
-/* A device reports a fault to the request's diagnostics, and then leaves `contents` NULL. */
+/* A device reports a fault to the request's diagnostics, and then leaves `contents` nullptr. */
 struct outcome {
     void **contents; /* of each buffer, after the checked launch */
     const char *printed;

@@ -92,7 +92,7 @@ static void check_cluster(const struct shaper *shaper, enum target target) {
             diag_error(shaper->diags, DIAG_BAD_REQUEST,
                        field(shaper, entry->kernel && entry->kernel->grid[0] ? "args" : "grid"),
                        "the %c of the grid, %u, must be a multiple of the cluster's %u",
-                       "xyz"[axis], launch -> grid[axis], launch -> cluster[axis]);
+                       "xyz"[axis], launch->grid[axis], launch->cluster[axis]);
 }
 
 static void check_shared(const struct shaper *shaper, enum target target) {

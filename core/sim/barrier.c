@@ -102,8 +102,7 @@ static void open_cluster_if_full(struct machine *machine) {
     cluster->has_arrivals = false;
 }
 
-static void run_cluster_arrive(struct machine *machine, const struct operation *op, lanes mask) {
-    (void)op;
+static void run_cluster_arrive(struct machine *machine, const struct operation *, lanes mask) {
     clock_release(machine, machine->warp, machine->cluster->barrier_clock);
     machine->warp->in_cluster_barrier |= mask;
     machine->cluster->has_arrivals = true;
@@ -149,7 +148,7 @@ static const char *wait_text(const struct machine *machine, const struct warp *w
     return "at the cluster's barrier";
 }
 
-/* The story of a thread that waits elsewhere than `op`, or NULL. */
+/* The story of a thread that waits elsewhere than `op`, or nullptr. */
 static const char *other_wait_text(const struct machine *machine, const struct operation *op) {
     for (unsigned i = 0; i < machine->cluster_warps; i++) {
         const struct warp *warp = &machine->cluster->warps[i];
@@ -159,7 +158,7 @@ static const char *other_wait_text(const struct machine *machine, const struct o
                     machine->arena, "%s waits %s, at %s", thread_name(machine, warp, lane),
                     wait_text(machine, warp, lane), op_place_text(machine, warp->next[lane]));
     }
-    return NULL;
+    return nullptr;
 }
 
 void barriers_report_deadlock(struct machine *machine, struct cluster *cluster) {

@@ -131,7 +131,7 @@ static VECTORISED void run_move(struct machine *machine, const struct operation 
     unsigned outs = op->first_count;
     unsigned ins = op->slot_count - outs;
     uint64_t piece = low_ones(total / ins);
-    row words[2] = {0};
+    row words[2] = {};
     for (unsigned i = 0, at = 0; i < ins; i++, at += total / ins) {
         const uint64_t *in = op_row(machine, op, outs + i);
         LANE_ALL (lane)

@@ -38,7 +38,7 @@ VECTORISED void clock_meet(struct machine *machine, lanes group) {
         knowledge->clock[knowledge->now % EPOCH_TICK] = knowledge->now;
         return;
     }
-    epoch known[LANES] = {0};
+    epoch known[LANES] = {};
     LANE_EACH (lane, group) {
         join(known, knowledge->met[lane], LANES);
         known[lane] = knowledge->now;

@@ -70,11 +70,11 @@ struct operation {
     bool is_strong;      /* atomic, volatile or the like: two such accesses do not race */
     bool is_speculative; /* a load that the compiler moved out of its condition */
     const struct routine *routine;
-    const struct ptx_instruction *instruction; /* NULL for the return at a function's end */
+    const struct ptx_instruction *instruction; /* nullptr for the return at a function's end */
     uint32_t *targets;                         /* of a branch, as indices of operations */
     uint32_t target_count;
     const struct call *call;
-    const char *unsupported; /* what the simulator does not have, or NULL */
+    const char *unsupported; /* what the simulator does not have, or nullptr */
 };
 
 /* As special.c numbers them. */
@@ -91,7 +91,8 @@ struct code {
     VEC(struct operation) ops;
     VEC(struct constant) constants;
     VEC(struct special) specials; /* those that it reads, in the order of their rows */
-    struct routine **routines; /* by a function's id; NULL for those that the entry cannot reach */
+    struct routine *
+        *routines; /* by a function's id; nullptr for those that the entry cannot reach */
     const struct routine *entry;
 };
 

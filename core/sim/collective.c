@@ -108,14 +108,13 @@ static void reduce(const struct exchange *exchange) {
 }
 
 static void elect(const struct exchange *exchange) {
-    row elected = {0};
+    row elected = {};
     elected[FIRST_LANE(exchange->members)] = true;
     give_all(exchange, 0, FIRST_LANE(exchange->members));
     give(exchange, 1, elected);
 }
 
-static void synchronise(const struct exchange *exchange) {
-    (void)exchange;
+static void synchronise(const struct exchange *) {
 }
 
 static void wait_for_members(struct machine *machine, const struct operation *op, lanes mask,

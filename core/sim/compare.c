@@ -67,7 +67,7 @@ static void run_set(struct machine *machine, const struct operation *op, lanes m
     uint64_t truth = form->type.real.exponent  ? real_encode(form->type.real, 1)
                      : form->source.count == 2 ? UINT16_MAX
                                                : UINT32_MAX;
-    row packed = {0};
+    row packed = {};
     for (unsigned at = 0; at < 16 * form->source.count; at += 16) {
         row truths;
         judge(machine, op, 1, form->relation, at, truths);
@@ -79,7 +79,7 @@ static void run_set(struct machine *machine, const struct operation *op, lanes m
 
 static void run_slct(struct machine *machine, const struct operation *op, lanes mask) {
     row truths;
-    compare(op->form, IS_EQUAL | IS_GREATER, op_row(machine, op, 3), (row){0}, 0, truths);
+    compare(op->form, IS_EQUAL | IS_GREATER, op_row(machine, op, 3), (row){}, 0, truths);
     LANE_EACH (lane, mask)
         op_row(machine, op, 0)[lane] = op_row(machine, op, truths[lane] ? 1 : 2)[lane];
 }

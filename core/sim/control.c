@@ -120,7 +120,7 @@ static VECTORISED void run_call(struct machine *machine, const struct operation 
         uint64_t address = addresses[FIRST_LANE(mask)];
         uint64_t id = address - FUNCTION_ORIGIN;
         const struct routine *callee =
-            id < machine->job->module->functions.count ? machine->code.routines[id] : NULL;
+            id < machine->job->module->functions.count ? machine->code.routines[id] : nullptr;
         if (!callee || callee->function->is_entry)
             fault_raise(machine, (struct fault){DIAG_FAULT, op, .lane = FIRST_LANE(mask)},
                         "calls through a pointer that is not to a function");
@@ -170,20 +170,17 @@ static void run_trap(struct machine *machine, const struct operation *op, lanes 
                 "reaches a `trap`");
 }
 
-static void run_sleep(struct machine *machine, const struct operation *op, lanes mask) {
-    (void)op, (void)mask;
+static void run_sleep(struct machine *machine, const struct operation *, lanes) {
     machine->polled |= POLL_SLEEP;
 }
 
 /* A loop with a fence may be waiting, even if its loads are plain. */
-static void run_fence(struct machine *machine, const struct operation *op, lanes mask) {
-    (void)op, (void)mask;
+static void run_fence(struct machine *machine, const struct operation *, lanes) {
     machine->warp->knowledge.has_fenced = true;
     machine->polled |= POLL_MEMORY;
 }
 
-static void run_nothing(struct machine *machine, const struct operation *op, lanes mask) {
-    (void)machine, (void)op, (void)mask;
+static void run_nothing(struct machine *, const struct operation *, lanes) {
 }
 
 const struct family sim_control_families[] = {

@@ -71,7 +71,7 @@ static void run_copy(struct machine *machine, const struct operation *op, lanes 
     memory_reach(machine, op, whole, 1, (struct demand){ISA_SPACE_GLOBAL, INTENT_READ, size, size},
                  from);
     LANE_EACH (lane, mask) {
-        unsigned char value[MOST_COPY_BYTES] = {0};
+        unsigned char value[MOST_COPY_BYTES] = {};
         if (whole & LANE_BIT(lane))
             bytes_copy(value, from[lane], size);
         else if (taken[lane])

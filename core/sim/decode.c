@@ -7,7 +7,7 @@ enum { LOCAL_GAP_BYTES = 256 };
 static void add_call(struct decoder *decoder, const struct ptx_operand *operands) {
     struct call call = {decode_parcels(decoder, operands[2].members, operands[2].index),
                         decode_parcels(decoder, operands[0].members, operands[0].index)};
-    decode_operand(decoder, &operands[1], NULL, false);
+    decode_operand(decoder, &operands[1], nullptr, false);
     decoder->op.call = arena_copy(decoder->arena, &call, sizeof call);
 }
 
@@ -62,14 +62,14 @@ static void decode_instruction(struct decoder *decoder, const struct ptx_instruc
         add_call(decoder, instruction->operands);
     } else if (flow == PTX_FLOW_BRANCH || flow == PTX_FLOW_INDEXED) {
         if (flow == PTX_FLOW_INDEXED)
-            decode_operand(decoder, &instruction->operands[0], NULL, false);
+            decode_operand(decoder, &instruction->operands[0], nullptr, false);
         add_targets(decoder, &instruction->operands[instruction->operand_count - 1]);
     } else {
         decode_operands(decoder, instruction);
     }
     decoder->op.slot_count = (uint32_t)decoder->slots.count;
     while (decoder->slots.count < LEAST_SLOTS)
-        VEC_PUSH(decoder->arena, &decoder->slots, (struct slot){0});
+        VEC_PUSH(decoder->arena, &decoder->slots, (struct slot){});
     decoder->op.slots = arena_copy(decoder->arena, decoder->slots.items,
                                    decoder->slots.count * sizeof(struct slot));
     VEC_PUSH(decoder->arena, &decoder->code->ops, decoder->op);
@@ -171,5 +171,5 @@ void code_decode(struct machine *machine, const struct ptx_function *entry) {
             decode_routine(&decoder, decoder.routines.items[done - 1]);
     }
     /* A strand looks at the operation after the one that it has run. */
-    VEC_PUSH(arena, &code->ops, (struct operation){0});
+    VEC_PUSH(arena, &code->ops, (struct operation){});
 }

@@ -36,7 +36,7 @@ uint64_t decode_variable_address(struct decoder *decoder, const struct ptx_varia
 
 bool variable_is_in_frame(const struct decoder *decoder, const struct ptx_variable *variable);
 
-/* Each adds to the instruction's slots. `spec` may be NULL. */
+/* Each adds to the instruction's slots. `spec` may be nullptr. */
 void decode_operand(struct decoder *decoder, const struct ptx_operand *operand,
                     const struct isa_operand *spec, bool is_first);
 void decode_operands(struct decoder *decoder, const struct ptx_instruction *instruction);

@@ -21,7 +21,7 @@ const char *thread_name(const struct machine *machine, const struct warp *warp, 
 struct place op_place(const struct machine *machine, const struct operation *op) {
     const struct sim_job *job = machine->job;
     if (!op->instruction)
-        return place_of(NULL);
+        return place_of(nullptr);
     return job->locate(job->context, (struct sim_site){op->routine->function, op->instruction});
 }
 
@@ -45,7 +45,7 @@ const struct operation *fault_select(struct machine *machine, struct warp *warp,
 static struct place fault_place(const struct machine *machine, struct fault fault) {
     if (fault.code == DIAG_TIMEOUT)
         return place_of(
-            path_key(machine->arena, path_key(machine->arena, NULL, "run"), "timeout_ms"));
+            path_key(machine->arena, path_key(machine->arena, nullptr, "run"), "timeout_ms"));
     const struct operation *op = fault.op;
     for (struct frame frame = machine->frame;;) {
         struct place place = op_place(machine, op);

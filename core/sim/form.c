@@ -4,7 +4,7 @@
 
 #include "core/sim/form.h"
 
-_Static_assert(WORD_COUNT <= 64, "a form's words are bits of a uint64_t");
+static_assert(WORD_COUNT <= 64, "a form's words are bits of a uint64_t");
 
 static const struct {
     const char *name;
@@ -70,7 +70,7 @@ static const struct family *find_family(const string_vec *words) {
         for (const struct family *family = chapters[i]; family->name; family++)
             if (fits(family, words))
                 return family;
-    return NULL;
+    return nullptr;
 }
 
 /* type: "pred" | (REAL | ("b" | "u" | "s") BITS) ["x2"] */
@@ -85,7 +85,7 @@ static bool parse_type(const char *word, struct type *type) {
         }
     }
     if (!type->bits && strchr("bus", *word) && word[1] >= '1' && word[1] <= '9')
-        type->bits = (unsigned)strtoul(word + 1, NULL, 10);
+        type->bits = (unsigned)strtoul(word + 1, nullptr, 10);
     type->mask = type->bits >= 64 ? UINT64_MAX : ((uint64_t)1 << type->bits) - 1;
     type->sign = *word == 's' ? type->mask - type->mask / 2 : 0;
     return type->bits != 0;
@@ -117,20 +117,20 @@ static void parse_modifier(const char *word, struct form *form) {
         form->rank = (unsigned)(word[form->is_layered] - '0');
     }
     if (is_shape(word)) {
-        form->rows = (unsigned)strtoul(word + 1, NULL, 10);
-        form->columns = (unsigned)strtoul(strchr(word, 'n') + 1, NULL, 10);
-        form->depth = (unsigned)strtoul(strchr(word, 'k') + 1, NULL, 10);
+        form->rows = (unsigned)strtoul(word + 1, nullptr, 10);
+        form->columns = (unsigned)strtoul(strchr(word, 'n') + 1, nullptr, 10);
+        form->depth = (unsigned)strtoul(strchr(word, 'k') + 1, nullptr, 10);
     }
 }
 
 const struct form *form_parse(struct arena *arena, const char *opcode) {
-    string_vec words = {0};
+    string_vec words = {};
     for (const char *at = opcode; *at; at += *at == '.') {
         size_t length = strcspn(at, ".");
         VEC_PUSH(arena, &words, arena_strndup(arena, at, length));
         at += length;
     }
-    struct form form = {words.count ? find_family(&words) : NULL, .space = ISA_SPACE_GENERIC,
+    struct form form = {words.count ? find_family(&words) : nullptr, .space = ISA_SPACE_GENERIC,
                         .count = 1};
     struct type *const types[] = {&form.type, &form.source, &form.third};
     size_t type_count = 0;

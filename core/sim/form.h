@@ -69,7 +69,7 @@ SIM_CHAPTERS(DECLARE_FAMILIES)
 #undef DECLARE_FAMILIES
 
 struct form {
-    const struct family *family; /* NULL if the simulator does not know the opcode */
+    const struct family *family; /* nullptr if the simulator does not know the opcode */
     uint64_t words;
     struct type type;   /* the first that the opcode names */
     struct type source; /* the second, or else the first */

@@ -13,11 +13,11 @@ static unsigned traits_of(const struct operation *op) {
 /* A plain load shortly before an atomic is the usual first try of a compare-and-swap loop, or a
  * test of whether the atomic is needed. */
 static void mark_peeks(struct operation *first, struct operation *end) {
-    const struct operation *atomic = NULL;
+    const struct operation *atomic = nullptr;
     for (struct operation *op = end; op-- > first;) {
         const struct form *form = op->form;
         if (traits_of(op) & TRAIT_BARRIER)
-            atomic = NULL;
+            atomic = nullptr;
         else if (traits_of(op) & TRAIT_ATOMIC && form->space != ISA_SPACE_GLOBAL)
             atomic = op;
         else if (traits_of(op) & TRAIT_LOAD && atomic && atomic - op < PEEK_DISTANCE)

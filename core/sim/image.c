@@ -133,7 +133,7 @@ static void run_fetch(struct machine *machine, const struct operation *op, lanes
             "gives `tex` an offset or a depth to compare, which the simulator does not have");
     LANE_EACH (lane, mask) {
         struct view view = view_of(machine, op, lane, op->first_count, PASS_TEXTURE);
-        struct span spans[AXES] = {0};
+        struct span spans[AXES] = {};
         for (unsigned axis = 0; axis < form->rank; axis++)
             spans[axis] =
                 span_of(&view.buffer->image, &form->source,
@@ -147,13 +147,13 @@ static void run_fetch(struct machine *machine, const struct operation *op, lanes
     }
 }
 
-/* The first coordinate counts bytes. NULL for an access that `.zero` drops. */
+/* The first coordinate counts bytes. nullptr for an access that `.zero` drops. */
 static unsigned char *surface_bytes(struct machine *machine, const struct operation *op,
                                     unsigned lane, size_t slot) {
     const struct form *form = op->form;
     struct view view = view_of(machine, op, lane, slot, PASS_SURFACE);
     int64_t size = form->count * form->type.bits / 8;
-    int64_t at[AXES] = {0};
+    int64_t at[AXES] = {};
     for (unsigned axis = 0; axis < form->rank; axis++)
         at[axis] = (int32_t)op_row(machine, op, view.coordinates + axis)[lane];
     if (form->is_layered)
@@ -172,7 +172,7 @@ static unsigned char *surface_bytes(struct machine *machine, const struct operat
         fault_raise(machine, (struct fault){DIAG_OUT_OF_BOUNDS, op, .lane = lane},
                     "reaches (%lld, %lld, %lld), which is outside the surface of %s",
                     (long long)at[0], (long long)at[1], (long long)at[2], view.buffer->label);
-    return NULL;
+    return nullptr;
 }
 
 static void run_load(struct machine *machine, const struct operation *op, lanes mask) {

@@ -1,7 +1,6 @@
 /* The 32 lanes of a warp, and loops over them that a compiler can turn into vector code. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -19,7 +18,7 @@ typedef uint64_t row[LANES];
 
 /* A function that is also compiled for AVX2, with all that it calls; the loader picks one. The
  * sanitized build has only the plain one, so the tests run both. */
-#if defined(__x86_64__) && __GNUC__ >= 12 && !defined(__SANITIZE_ADDRESS__)
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_ADDRESS__)
 #define VECTORISED __attribute__((target_clones("arch=x86-64-v3", "default"), flatten))
 #else
 #define VECTORISED

@@ -45,7 +45,7 @@ static const char *string_at(const struct caller *caller, uint64_t address, size
 }
 
 static const char *whole_string(const struct caller *caller, uint64_t address) {
-    return string_at(caller, address, SIZE_MAX, &(size_t){0});
+    return string_at(caller, address, SIZE_MAX, &(size_t){});
 }
 
 /* Each argument is aligned to its size. */
@@ -116,7 +116,8 @@ static void print_number(struct caller *caller, const struct conversion *convers
         return;
     }
     uint64_t bits = take(caller, conversion->size < 8 ? 4 : 8);
-    enum dtype type = dtype_integer(conversion->size * 8, strchr("di", conversion->letter) != NULL);
+    enum dtype type =
+        dtype_integer(conversion->size * 8, strchr("di", conversion->letter) != nullptr);
     buf_printf(out, conversion->format, conversion->width, conversion->precision,
                (long long)dtype_wrap(type, bits));
 }
@@ -159,7 +160,7 @@ static void call_vprintf(struct caller *caller) {
     caller->arguments = argument(caller, 1);
     for (const char *at = whole_string(caller, argument(caller, 0)); *at;) {
         const char *start = at;
-        struct conversion conversion = {0};
+        struct conversion conversion = {};
         at = *at == '%' ? read_conversion(caller, at + 1, &conversion) : at + strcspn(at, "%");
         if (!print_conversion(caller, &conversion))
             buf_append(out, start, (size_t)(at - start));

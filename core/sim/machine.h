@@ -135,7 +135,7 @@ struct machine {
     uint64_t steps;                 /* operations, each of a strand */
     uint64_t instructions;
 
-    const struct operation *first_wmma; /* that has run, or NULL */
+    const struct operation *first_wmma; /* that has run, or nullptr */
     bool scrambles;                     /* this is the second run, with wmma's other layout */
 
     const struct sim_job *job;
@@ -229,11 +229,11 @@ struct fault {
     enum diag_code code;
     const struct operation *op;
     unsigned lane;    /* of the running warp */
-    const char *help; /* or NULL */
+    const char *help; /* or nullptr */
 };
 
 /* Reports the thread's name with the text after it, and ends the simulation. */
-_Noreturn void fault_raise(struct machine *machine, struct fault fault, const char *format, ...)
+[[noreturn]] void fault_raise(struct machine *machine, struct fault fault, const char *format, ...)
     PRINTF_LIKE(3, 4);
 
 /* "thread (3, 1) of block 2" */
@@ -293,7 +293,7 @@ void barrier_wait(struct machine *machine, const struct operation *op, lanes mas
 void barriers_after_exit(struct machine *machine);
 
 /* Reports why the cluster's threads, which are all parked, wait. */
-_Noreturn void barriers_report_deadlock(struct machine *machine, struct cluster *cluster);
+[[noreturn]] void barriers_report_deadlock(struct machine *machine, struct cluster *cluster);
 
 /* mbarrier.c */
 
@@ -310,7 +310,7 @@ void mbarrier_arrive(struct machine *machine, const struct operation *op, unsign
                      struct mbarrier *mbarrier, uint32_t count);
 
 /* Reports the latest failed wait as one that never ends. */
-_Noreturn void mbarrier_report_deadlock(struct machine *machine);
+[[noreturn]] void mbarrier_report_deadlock(struct machine *machine);
 
 /* flight.c, for the running warp */
 

@@ -117,7 +117,7 @@ epoch mbarrier_stamp(struct machine *machine, struct mbarrier *mbarrier) {
 
 /* The state that it gives back is the phase, with the pending count above it. */
 static void run_arrive(struct machine *machine, const struct operation *op, lanes mask) {
-    const struct mbarrier *released = NULL;
+    const struct mbarrier *released = nullptr;
     LANE_EACH (lane, mask) {
         struct mbarrier *mbarrier = operand(machine, op, lane, 1);
         if (!released || mbarrier != released)
@@ -141,8 +141,8 @@ static void run_count_bytes(struct machine *machine, const struct operation *op,
 }
 
 static void run_wait(struct machine *machine, const struct operation *op, lanes mask) {
-    const struct mbarrier *mbarrier = NULL;
-    const struct mbarrier *acquired = NULL;
+    const struct mbarrier *mbarrier = nullptr;
+    const struct mbarrier *acquired = nullptr;
     uint64_t latest = 0;
     LANE_EACH (lane, mask) {
         uint64_t address = memory_address(machine, op, 1, lane);
@@ -172,7 +172,7 @@ void mbarrier_report_deadlock(struct machine *machine) {
                 (struct fault){DIAG_DEADLOCK, wait.op, wait.lane,
                                mbarrier->bytes_due
                                    ? "the bytes of `expect_tx` must be those that the copies bring"
-                                   : NULL},
+                                   : nullptr},
                 "waits for phase %u of the mbarrier at %s, which lacks %lld of %lld arrivals and "
                 "%lld bytes, and no thread is left that could bring them",
                 mbarrier->phase, memory_shared_text(machine, mbarrier->bytes),

@@ -3,7 +3,7 @@
 
 /* An object as an instruction sees it. */
 struct window {
-    const char *label; /* NULL for a local variable */
+    const char *label; /* nullptr for a local variable */
     const struct ptx_variable *variable;
     uint64_t address;
     uint64_t size;
@@ -28,8 +28,8 @@ static const char *space_text(enum isa_space space) {
     return texts[space];
 }
 
-static __attribute__((noinline)) _Noreturn void
-refuse(const struct access *access, enum diag_code code, const char *where, const char *help) {
+[[noreturn, gnu::noinline]] static void refuse(const struct access *access, enum diag_code code,
+                                               const char *where, const char *help) {
     static const char *const verbs[] = {"reads", "writes", "updates"};
     uint64_t size = access->demand.size;
     fault_raise(access->machine, (struct fault){code, access->op, access->lane, help},
@@ -38,23 +38,23 @@ refuse(const struct access *access, enum diag_code code, const char *where, cons
 }
 
 /* The address is not one of the instruction's space, but `what`. */
-static _Noreturn void refuse_space(const struct access *access, const char *what) {
+[[noreturn]] static void refuse_space(const struct access *access, const char *what) {
     refuse(access, DIAG_ADDRESS_SPACE,
            arena_printf(access->machine->arena, "with a %s instruction, but its address is %s",
                         space_text(access->demand.space), what),
            "`cvta` converts between a generic address and one of a state space");
 }
 
-static _Noreturn void refuse_stray(const struct access *access) {
+[[noreturn]] static void refuse_stray(const struct access *access) {
     refuse(access, DIAG_OUT_OF_BOUNDS,
            arena_printf(access->machine->arena, "at the %s address 0x%llx, where there is nothing",
                         space_text(access->demand.space), (unsigned long long)access->address),
-           access->address >> SHARED_PAGE_BITS ? NULL : "the pointer may be null");
+           access->address >> SHARED_PAGE_BITS ? nullptr : "the pointer may be null");
 }
 
 static const struct object *shared_object_at(const struct memory *memory, uint64_t address) {
     unsigned number = memory->shared_at[(address >> SHARED_PAGE_BITS) % SHARED_PAGES];
-    return number ? &memory->shared.items[number - 1] : NULL;
+    return number ? &memory->shared.items[number - 1] : nullptr;
 }
 
 enum isa_space memory_space_of(const struct machine *machine, uint64_t address) {
@@ -101,7 +101,7 @@ static struct window local_window(const struct access *access, uint32_t address)
     const struct machine *machine = access->machine;
     const struct routine *routine = access->op->routine;
     if (access->demand.intent == INTENT_UPDATE)
-        refuse(access, DIAG_ADDRESS_SPACE, "of local memory, which has no atomics", NULL);
+        refuse(access, DIAG_ADDRESS_SPACE, "of local memory, which has no atomics", nullptr);
     int64_t offset = (int64_t)address - LOCAL_ORIGIN;
     struct window window = {"the local memory of its callers", .size = machine->frame.locals,
                             .lane_stride = machine->warp->stack_bytes};
@@ -112,7 +112,7 @@ static struct window local_window(const struct access *access, uint32_t address)
             if ((int64_t)(machine->frame.locals + local[count / 2].offset) <= offset)
                 local += count / 2;
         start = machine->frame.locals + local->offset;
-        window.label = NULL;
+        window.label = nullptr;
         window.variable = local->variable;
         window.size = local->variable->bytes;
     }
@@ -141,7 +141,7 @@ static struct window object_window(const struct access *access, uint64_t address
                                           space_text(object->space)));
     if (object->space != ISA_SPACE_GLOBAL && access->demand.intent != INTENT_READ)
         refuse(access, DIAG_ADDRESS_SPACE,
-               arena_printf(arena, "of %s, which can only be read", object->label), NULL);
+               arena_printf(arena, "of %s, which can only be read", object->label), nullptr);
     return (struct window){object->label, .address = access->address - (address - object->address),
                            object->size, object->bytes};
 }
@@ -181,12 +181,12 @@ static struct window check_access(const struct access *access) {
         refuse(access, DIAG_MISALIGNED,
                arena_printf(arena, "%s, which is not a multiple of %llu", where,
                             (unsigned long long)access->demand.align),
-               NULL);
+               nullptr);
     bool lacks_dynamic = !window.size && !access->machine->launch->shared_bytes &&
                          window.address == access->machine->memory.dynamic_shared;
     refuse(access, DIAG_OUT_OF_BOUNDS,
            arena_printf(arena, "%s, which has %llu", where, (unsigned long long)window.size),
-           lacks_dynamic ? "`run.shared_bytes` sets its size" : NULL);
+           lacks_dynamic ? "`run.shared_bytes` sets its size" : nullptr);
 }
 
 unsigned char *memory_at(struct machine *machine, const struct operation *op, unsigned lane,

@@ -53,7 +53,7 @@ struct object {
     enum isa_space space;
     uint64_t address;
     uint64_t size;
-    unsigned char *bytes; /* NULL for a shared one, which every block has */
+    unsigned char *bytes; /* nullptr for a shared one, which every block has */
     size_t shared_offset; /* among a block's bytes */
     bool is_allocated;    /* by malloc */
 };
@@ -67,17 +67,17 @@ struct memory {
     size_t shared_bytes;      /* of a block */
     uint64_t dynamic_shared;  /* its address, or 0 until it is used */
     uint64_t reserved_shared; /* likewise */
-    uint64_t *part_origins;   /* for the launch's shared parts; NULL until one is used */
+    uint64_t *part_origins;   /* for the launch's shared parts; nullptr until one is used */
     uint64_t *addresses;      /* by a variable's id; 0 until it is used */
     void **contents;          /* of the launch's buffers */
     uint64_t heap_bytes;      /* in use */
     VEC(uint64_t) freed[HEAP_CLASSES];
 };
 
-/* NULL if the generic address is in no object's region. */
+/* nullptr if the generic address is in no object's region. */
 static inline struct object *memory_object_at(const struct memory *memory, uint64_t address) {
     uint64_t index = (address >> REGION_SHIFT) - REGION_FIRST_OBJECT;
-    return index < memory->objects.count ? &memory->objects.items[index] : NULL;
+    return index < memory->objects.count ? &memory->objects.items[index] : nullptr;
 }
 
 /* layout.c */

@@ -6,7 +6,7 @@ struct slot decode_unsupported(struct decoder *decoder, const char *what) {
     if (decoder->op.run != run_unsupported)
         decoder->op.unsupported = what;
     decoder->op.run = run_unsupported;
-    return (struct slot){0};
+    return (struct slot){};
 }
 
 struct slot decode_constant(struct decoder *decoder, uint64_t bits) {
@@ -136,7 +136,7 @@ void decode_operand(struct decoder *decoder, const struct ptx_operand *operand,
                     const struct isa_operand *spec, bool is_first) {
     if (ptx_has_members(operand)) {
         for (uint32_t i = 0; i < operand->index; i++)
-            decode_operand(decoder, &operand->members[i], spec ? &spec->members[i] : NULL,
+            decode_operand(decoder, &operand->members[i], spec ? &spec->members[i] : nullptr,
                            is_first);
         return;
     }
@@ -157,7 +157,7 @@ void decode_operands(struct decoder *decoder, const struct ptx_instruction *inst
         ptx_signature(decoder->machine->job->module, decoder->routine->function, instruction);
     for (uint32_t i = 0; i < instruction->operand_count; i++) {
         decode_operand(decoder, &instruction->operands[i],
-                       signature ? &signature->operands[i] : NULL, i == 0);
+                       signature ? &signature->operands[i] : nullptr, i == 0);
         if (i == 0 && decoder->slots.count == 1 && decoder->op.form->family->traits & TRAIT_PAIR)
             VEC_PUSH(decoder->arena, &decoder->slots, (struct slot){WARP_SINK, .bank = BANK_WARP});
         if (i == 0)
@@ -167,7 +167,7 @@ void decode_operands(struct decoder *decoder, const struct ptx_instruction *inst
 
 parcel_vec decode_parcels(struct decoder *decoder, const struct ptx_operand *operands,
                           size_t count) {
-    parcel_vec list = {0};
+    parcel_vec list = {};
     for (const struct ptx_operand *operand = operands; count--; operand++) {
         bool in_memory =
             operand->kind == PTX_VARIABLE && variable_is_in_frame(decoder, operand->variable);
@@ -175,7 +175,7 @@ parcel_vec decode_parcels(struct decoder *decoder, const struct ptx_operand *ope
             decode_unsupported(decoder, "a 128-bit register in a call");
         VEC_PUSH(
             decoder->arena, &list,
-            (struct parcel){scalar(decoder, operand, NULL), in_memory,
+            (struct parcel){scalar(decoder, operand, nullptr), in_memory,
                             in_memory ? (uint32_t)operand->variable->bytes : sizeof(uint64_t)});
     }
     return list;

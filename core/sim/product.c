@@ -86,7 +86,7 @@ static void add(const struct form *form, const float sums[static LANES], struct 
 VECTORISED void tile_multiply(const struct form *form, const struct factor *a,
                               const struct factor *b, float sign, struct addend addend,
                               row *results) {
-    float sums[SIDE * SIDE] = {0};
+    float sums[SIDE * SIDE] = {};
     for (unsigned k = 0; k < a->depth; k++)
 #pragma GCC unroll 8
         for (size_t i = 0; i < SIDE; i++)

@@ -87,8 +87,8 @@ static lanes rivals(const struct visit *visit, const struct touch *touch) {
     return found;
 }
 
-static _Noreturn void report(const struct visit *visit, const unsigned char *bytes,
-                             const struct touch *touch, bool wrote) {
+[[noreturn]] static void report(const struct visit *visit, const unsigned char *bytes,
+                                const struct touch *touch, bool wrote) {
     struct machine *machine = visit->machine;
     const struct operation *other = &machine->code.ops.items[touch->op];
     const char *what = arena_printf(machine->arena, "%s %s", visit->writes ? "writes" : "reads",
@@ -124,9 +124,8 @@ static _Noreturn void report(const struct visit *visit, const unsigned char *byt
                 wrote ? "wrote" : "read", where);
 }
 
-static __attribute__((noinline)) void check_read(struct visit *visit, unsigned lane,
-                                                 const unsigned char *bytes,
-                                                 const struct touch *write) {
+[[gnu::noinline]] static void check_read(struct visit *visit, unsigned lane,
+                                         const unsigned char *bytes, const struct touch *write) {
     visit->lane = lane;
     bool took_part = is_own_warps(visit, write) && write->lanes & LANE_BIT(visit->lane);
     if (!took_part && !write->is_agreed && rivals(visit, write))
@@ -220,9 +219,9 @@ void race_poll(struct machine *machine, const struct operation *op, unsigned lan
 }
 
 /* Threads may write the same value with nothing between them, and the order makes no difference. */
-static __attribute__((noinline)) void write_cell(const struct visit *visit, struct cell *cell,
-                                                 const unsigned char *bytes,
-                                                 const unsigned char *value, size_t size) {
+[[gnu::noinline]] static void write_cell(const struct visit *visit, struct cell *cell,
+                                         const unsigned char *bytes, const unsigned char *value,
+                                         size_t size) {
     struct touch *write = &cell->write;
     bool contested = rivals(visit, write) != 0;
     if ((contested || write->is_agreed) && memcmp(bytes, value, size) == 0) {
@@ -253,7 +252,7 @@ static inline void write_lane(struct visit *visit, unsigned lane, unsigned char 
     const struct cluster *cluster = visit->machine->cluster;
     const epoch *clock = visit->clock;
     size_t grain = grain_of(visit->machine);
-    struct cell *cell = race_is_shared(cluster, bytes) ? cell_of(cluster, bytes) : NULL;
+    struct cell *cell = race_is_shared(cluster, bytes) ? cell_of(cluster, bytes) : nullptr;
     for (size_t done = 0; cell && done < size; done += grain, cell++) {
         if (is_settled(visit, lane, &cell->write) && !cell->write.is_agreed &&
             is_settled(visit, lane, &cell->reads[0]) && is_past(clock, &cell->reads[1])) {

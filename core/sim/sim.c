@@ -57,7 +57,7 @@ static void start_warp(struct machine *machine, struct warp *warp) {
     const uint32_t *shape = machine->launch->block;
     unsigned threads = shape[0] * shape[1] * shape[2] - warp->index * LANES;
     machine->warp = warp;
-    machine->frame = (struct frame){0};
+    machine->frame = (struct frame){};
     /* What the last block never waited for. */
     for (enum series series = 0; series < SERIES_COUNT; series++)
         flights_land(machine, series, ALL_LANES, -1, warp->knowledge.now);
@@ -213,7 +213,7 @@ static const struct ptx_function *find_entry(const struct sim_job *job, struct d
             return *function;
     diag_error(diags, DIAG_SIM_UNSUPPORTED, job->fallback, "the simulator cannot read the PTX: %s",
                lack ? lack : "the entry is not in it");
-    return NULL;
+    return nullptr;
 }
 
 static bool run_without_fault(struct scheduler *scheduler) {
@@ -226,7 +226,7 @@ static bool run_without_fault(struct scheduler *scheduler) {
 static struct outcome run_to_the_end(struct scheduler *scheduler) {
     struct machine *machine = &scheduler->machine;
     bool ended = run_without_fault(scheduler);
-    return (struct outcome){ended ? machine->memory.contents : NULL, buf_text(&machine->printed),
+    return (struct outcome){ended ? machine->memory.contents : nullptr, buf_text(&machine->printed),
                             machine->printed_truncated, .instructions = machine->instructions};
 }
 
@@ -262,7 +262,7 @@ static bool holds_for_any_layout(struct scheduler *again, const struct ptx_funct
 struct outcome sim_run(const struct sim_job *job, struct diags *diags) {
     const struct ptx_function *entry = find_entry(job, diags);
     if (!entry)
-        return (struct outcome){0};
+        return (struct outcome){};
     struct scheduler scheduler = {.machine = {.job = job,
                                               .launch = job->launch,
                                               .arena = diags->arena,
@@ -274,6 +274,6 @@ struct outcome sim_run(const struct sim_job *job, struct diags *diags) {
     struct outcome outcome = run_to_the_end(&scheduler);
     if (outcome.contents && scheduler.machine.first_wmma &&
         !holds_for_any_layout(&again, entry, &scheduler.machine, &outcome))
-        outcome.contents = NULL;
+        outcome.contents = nullptr;
     return outcome;
 }

@@ -48,7 +48,7 @@ struct tile tile_of(struct machine *machine, const struct operation *op, unsigne
     return tile;
 }
 
-/* The row of the tensor that is row `index` of the box, or NULL if that is outside it. */
+/* The row of the tensor that is row `index` of the box, or nullptr if that is outside it. */
 static unsigned char *tensor_row(const struct tile *tile, uint32_t index) {
     const struct launch_buffer *buffer = tile->buffer;
     uint64_t offset = 0;
@@ -56,7 +56,7 @@ static unsigned char *tensor_row(const struct tile *tile, uint32_t index) {
     for (uint32_t i = buffer->rank - 1; i-- > 0;) {
         uint64_t at = (uint64_t)(tile->origin[i] + index % buffer->tensormap.box[i]);
         if (at >= buffer->shape[i])
-            return NULL;
+            return nullptr;
         offset += at * stride;
         stride *= buffer->shape[i];
         index /= buffer->tensormap.box[i];
@@ -70,7 +70,7 @@ void tile_copy(const struct tile *tile, unsigned char *image, uint64_t address, 
     const struct tensormap *map = &buffer->tensormap;
     unsigned size = dtype_bytes(buffer->type);
     uint32_t last = buffer->rank - 1;
-    unsigned char filler[CHUNK_BYTES] = {0};
+    unsigned char filler[CHUNK_BYTES] = {};
     for (unsigned i = 0; map->fills_nan && i < CHUNK_BYTES / size; i++)
         element_write(value_from_real(buffer->type, NAN), filler, i);
     uint64_t swizzled_bits = map->swizzle ? map->swizzle - 1 : 0;

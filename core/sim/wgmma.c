@@ -46,7 +46,7 @@ static void read_factor(struct machine *machine, const struct operation *op,
                         const struct descriptor *matrix, unsigned group, const struct type *type,
                         struct factor *factor) {
     const lanes owners = LANE_BIT(2 * SIDE) - 1;
-    row addresses = {0};
+    row addresses = {};
     for (unsigned half = 0; half < 2; half++) {
         uint32_t address = matrix->start + tile_offset(matrix, group, half);
         for (unsigned line = 0; line < SIDE; line++, address += matrix->pitch)
@@ -95,7 +95,7 @@ static void run_multiply(struct machine *machine, const struct operation *op, la
     bool adds = immediate(machine, op, b_slot + 1) & 1;
     float sign = immediate(machine, op, b_slot + 2) == immediate(machine, op, b_slot + 3) ? 1 : -1;
     unsigned width = tile_registers(&form->type);
-    const uint64_t *zeros = slot_row(machine, &(struct slot){0});
+    const uint64_t *zeros = slot_row(machine, &(struct slot){});
     for (unsigned group = 0, slot = 0; group < form->columns / SIDE; group++) {
         struct factor b;
         read_factor(machine, op, &matrix, group, &form->third, &b);

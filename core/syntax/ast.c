@@ -27,14 +27,15 @@ struct ast_expr *ast_new(struct arena *arena, enum ast_kind kind, const char *te
 
 struct ast_expr *ast_operator(struct arena *arena, enum op op, struct ast_expr *const *args,
                               struct place place) {
-    struct ast_expr *expr = ast_new(arena, AST_OPERATOR, NULL, args, op_info(op)->arguments, place);
+    struct ast_expr *expr =
+        ast_new(arena, AST_OPERATOR, nullptr, args, op_info(op)->arguments, place);
     expr->op = op;
     return expr;
 }
 
 struct ast_expr *ast_number(struct arena *arena, const char *text, struct place place) {
     bool negative = *text == '-';
-    struct ast_expr *number = ast_new(arena, AST_NUMBER, text + negative, NULL, 0, place);
+    struct ast_expr *number = ast_new(arena, AST_NUMBER, text + negative, nullptr, 0, place);
     return negative ? ast_operator(arena, OP_NEGATE, &number, place) : number;
 }
 

@@ -50,7 +50,7 @@ typedef AST_LIST(struct ast_expr *) ast_exprs;
 typedef AST_LIST(struct ast_stmt *) ast_body;
 
 struct ast_text {
-    const char *text; /* NULL if absent */
+    const char *text; /* nullptr if absent */
     struct place place;
 };
 

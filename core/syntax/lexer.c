@@ -191,7 +191,7 @@ void lexer_abandon(struct lexer *lexer) {
 
 struct diag *lexer_fail(struct lexer *lexer, enum diag_code code, const char *format, ...) {
     if (lexer->failed)
-        return NULL;
+        return nullptr;
     va_list args;
     va_start(args, format);
     const char *message = arena_vprintf(lexer->diags->arena, format, args);
@@ -232,7 +232,7 @@ static const char *advice(const struct lexer *lexer) {
         return "a string is for scripts only, and closes on its own line";
     if ((unsigned char)*lexer->token.start >= 0x80)
         return "names and operators are ASCII; an editor may have replaced a quote or a minus sign";
-    return NULL;
+    return nullptr;
 }
 
 static const char *describe(struct arena *arena, struct token token) {
@@ -246,7 +246,7 @@ static const char *describe(struct arena *arena, struct token token) {
 
 struct diag *lexer_expected(struct lexer *lexer, const char *what) {
     if (lexer->failed)
-        return NULL;
+        return nullptr;
     const char *found = describe(lexer->diags->arena, lexer->token);
     const char *help = advice(lexer);
     struct diag *diag = lexer_fail(lexer, DIAG_SYNTAX, "expected %s, but %s", what, found);

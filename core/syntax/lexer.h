@@ -64,7 +64,7 @@ const char *lexer_take_qualified(struct lexer *lexer);
 /* Fails over a fault that is reported already. */
 void lexer_abandon(struct lexer *lexer);
 
-/* Reports a fault at the token. Returns NULL if one is pending already. */
+/* Reports a fault at the token. Returns nullptr if one is pending already. */
 struct diag *lexer_fail(struct lexer *lexer, enum diag_code code, const char *format, ...)
     PRINTF_LIKE(3, 4);
 

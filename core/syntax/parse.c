@@ -3,7 +3,7 @@
 #include "core/base/limits.h"
 
 struct ast_expr *parse_error(struct lexer *lexer) {
-    return ast_new(lexer->diags->arena, AST_ERROR, NULL, NULL, 0, lexer->token.place);
+    return ast_new(lexer->diags->arena, AST_ERROR, nullptr, nullptr, 0, lexer->token.place);
 }
 
 static void fail_too_deep(struct lexer *lexer) {
@@ -69,7 +69,7 @@ static struct ast_expr *parse_index(struct lexer *lexer) {
     if (!lexer_accept(lexer, ":"))
         return ends[0];
     ends[1] = parse_expr(lexer);
-    return ast_new(lexer->diags->arena, AST_SLICE, NULL, ends, 2, ends[0]->place);
+    return ast_new(lexer->diags->arena, AST_SLICE, nullptr, ends, 2, ends[0]->place);
 }
 
 /* named = name | name "(" exprs ")" | name "[" indices "]" */
@@ -77,7 +77,7 @@ static struct ast_expr *parse_named(struct lexer *lexer) {
     struct place place = lexer->token.place;
     const char *name = lexer_take(lexer);
     enum ast_kind kind = AST_NAME;
-    ast_exprs args = {0};
+    ast_exprs args = {};
     if (lexer_accept(lexer, "(")) {
         kind = AST_CALL;
         args = parse_list(lexer, parse_expr, ")");
@@ -114,8 +114,8 @@ static struct ast_expr *parse_primary(struct lexer *lexer) {
     if (lexer_accept(lexer, "("))
         return parse_group(lexer, place);
     if (lexer_accept(lexer, "%") && lexer->token.kind == TOKEN_NAME)
-        return ast_new(arena, AST_SPECIAL, arena_printf(arena, "%%%s", lexer_take(lexer)), NULL, 0,
-                       place);
+        return ast_new(arena, AST_SPECIAL, arena_printf(arena, "%%%s", lexer_take(lexer)), nullptr,
+                       0, place);
     lexer_expected(lexer, "a value");
     return parse_error(lexer);
 }
@@ -163,7 +163,7 @@ struct ast_expr *parse_expr(struct lexer *lexer) {
 static struct ast_expr *parse_members(struct lexer *lexer, enum ast_kind kind, const char *close,
                                       struct place place) {
     ast_exprs members = parse_list(lexer, parse_operand, close);
-    const char *text = NULL;
+    const char *text = nullptr;
     if ((kind == AST_PAIR || kind == AST_SELECTOR) && members.count != 2)
         lexer_fail(lexer, DIAG_SYNTAX, "`%s` has two members",
                    kind == AST_PAIR ? "pair" : "select");

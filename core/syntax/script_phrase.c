@@ -17,7 +17,7 @@ bool accept_keyword(struct lexer *lexer, const char *word) {
 
 struct ast_text read_word(struct lexer *lexer, const char *what,
                           const char *(*take)(struct lexer *)) {
-    struct ast_text word = {NULL, lexer->token.place};
+    struct ast_text word = {nullptr, lexer->token.place};
     if (lexer->token.kind == TOKEN_NAME)
         word.text = take(lexer);
     else

@@ -81,7 +81,7 @@ static struct ast_kernel *read_kernel(struct lexer *lexer) {
     while (read_attribute(lexer, kernel))
         continue;
     if (lexer->failed)
-        return NULL;
+        return nullptr;
     kernel->body = read_block(lexer, read_prelude, kernel);
     return kernel;
 }

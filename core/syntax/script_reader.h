@@ -30,5 +30,5 @@ struct ast_stmt *read_statement(struct lexer *lexer);
 /* Reads one line that `owner` may have before its first statement; false if none comes next. */
 typedef bool heading_reader(struct lexer *lexer, void *owner);
 
-/* `heading` may be NULL. */
+/* `heading` may be nullptr. */
 ast_body read_block(struct lexer *lexer, heading_reader *heading, void *owner);

@@ -32,14 +32,14 @@ static void read_alloc(struct lexer *lexer, struct ast_stmt *stmt) {
 /* "if" expr block ["else" (block | if)] */
 static void read_if(struct lexer *lexer, struct ast_stmt *stmt) {
     stmt->subject = parse_expr(lexer);
-    stmt->body = read_block(lexer, NULL, NULL);
+    stmt->body = read_block(lexer, nullptr, nullptr);
     struct lexer ahead = *lexer;
     skip_lines(&ahead);
     if (!accept_keyword(&ahead, "else"))
         return;
     *lexer = ahead;
     if (!lexer_sees(lexer, "if") || sees_assignment(lexer)) {
-        stmt->otherwise = read_block(lexer, NULL, NULL);
+        stmt->otherwise = read_block(lexer, nullptr, nullptr);
         return;
     }
     lexer->blocks++;
@@ -50,7 +50,7 @@ static void read_if(struct lexer *lexer, struct ast_stmt *stmt) {
 /* "while" expr block */
 static void read_while(struct lexer *lexer, struct ast_stmt *stmt) {
     stmt->subject = parse_expr(lexer);
-    stmt->body = read_block(lexer, NULL, NULL);
+    stmt->body = read_block(lexer, nullptr, nullptr);
 }
 
 /* "for" name "in" "range" exprs ["unroll"] ["bind" exprs] ["split" one] block */
@@ -69,7 +69,7 @@ static void read_for(struct lexer *lexer, struct ast_stmt *stmt) {
     }
     if (lexer_accept(lexer, "split"))
         stmt->split = read_one(lexer);
-    stmt->body = read_block(lexer, NULL, NULL);
+    stmt->body = read_block(lexer, nullptr, nullptr);
 }
 
 /* "ptx" opcode [operand {"," operand}] */
@@ -124,7 +124,7 @@ static struct ast_decl *read_scope_name(struct lexer *lexer, bool is_view) {
 /* A list with a fault counts as not given, so that no access is held against it. */
 static ast_exprs read_regions(struct lexer *lexer) {
     ast_exprs regions = read_exprs(lexer);
-    return lexer->failed ? (ast_exprs){0} : regions;
+    return lexer->failed ? (ast_exprs){} : regions;
 }
 
 /* heading = axis | view | "reads" exprs | "writes" exprs | "init" block, in that order */
@@ -141,7 +141,7 @@ static bool read_heading(struct lexer *lexer, void *owner) {
     } else if (!scope->writes.given && accept_keyword(lexer, "writes")) {
         scope->writes = read_regions(lexer);
     } else if (!scope->otherwise.given && accept_keyword(lexer, "init")) {
-        scope->otherwise = read_block(lexer, NULL, NULL);
+        scope->otherwise = read_block(lexer, nullptr, nullptr);
     } else {
         return false;
     }
@@ -163,8 +163,8 @@ static const struct {
     {"let", AST_LET, read_variable},   {"var", AST_VAR, read_variable},
     {"shared", AST_ALLOC, read_alloc}, {"local", AST_ALLOC, read_alloc},
     {"if", AST_IF, read_if},           {"while", AST_WHILE, read_while},
-    {"break", AST_JUMP, NULL},         {"continue", AST_JUMP, NULL},
-    {"return", AST_JUMP, NULL},        {"for", AST_FOR, read_for},
+    {"break", AST_JUMP, nullptr},      {"continue", AST_JUMP, nullptr},
+    {"return", AST_JUMP, nullptr},     {"for", AST_FOR, read_for},
     {"ptx", AST_PTX, read_ptx},        {"call", AST_CALL_STMT, read_call},
     {"print", AST_PRINT, read_print},  {"scope", AST_SCOPE, read_scope},
 };

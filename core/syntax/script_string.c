@@ -28,7 +28,7 @@ static char read_escape(const char **at) {
         return 0;
     char digits[] = {(*at)[0], (*at)[1], '\0'};
     *at += 2;
-    return (char)strtol(digits, NULL, 16);
+    return (char)strtol(digits, nullptr, 16);
 }
 
 static struct ast_text read_quoted(struct lexer *lexer) {
@@ -49,9 +49,9 @@ static struct ast_text read_quoted(struct lexer *lexer) {
 struct ast_text script_read_string(struct lexer *lexer) {
     if (lexer->token.kind != TOKEN_STRING) {
         lexer_expected(lexer, "a string");
-        return (struct ast_text){0};
+        return (struct ast_text){};
     }
-    bool raw = text_after(lexer->token.start, RAW_QUOTE) != NULL;
+    bool raw = text_after(lexer->token.start, RAW_QUOTE) != nullptr;
     struct ast_text text = raw ? read_raw(lexer->diags->arena, lexer->token) : read_quoted(lexer);
     lexer_next(lexer);
     return text;

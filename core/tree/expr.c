@@ -66,11 +66,11 @@ static struct expr *fold(struct arena *arena, enum op op, enum dtype type, struc
     struct value values[MOST_OPERATOR_ARGUMENTS];
     for (size_t i = 0; i < count; i++) {
         if (args[i]->op != OP_CONST)
-            return NULL;
+            return nullptr;
         values[i] = expr_value(args[i]);
     }
     struct value result;
-    return value_apply(op, type, values, &result) ? expr_const(arena, result, place) : NULL;
+    return value_apply(op, type, values, &result) ? expr_const(arena, result, place) : nullptr;
 }
 
 static struct facts derive_facts(struct expr *expr) {
@@ -97,7 +97,7 @@ struct expr *expr_new(struct arena *arena, enum op op, enum dtype type, struct s
         broken |= args[i]->op == OP_ERROR;
     if (broken)
         return expr_error(arena, place);
-    struct expr *expr = buffer ? NULL : fold(arena, op, type, args, count, place);
+    struct expr *expr = buffer ? nullptr : fold(arena, op, type, args, count, place);
     if (expr)
         return expr;
 
@@ -124,17 +124,17 @@ struct expr *expr_rebuild(struct arena *arena, const struct expr *expr, struct e
 }
 
 struct expr *expr_convert(struct arena *arena, enum dtype type, struct expr *a) {
-    return a->type == type ? a : expr_new(arena, OP_CONVERT, type, NULL, &a, 1, a->place);
+    return a->type == type ? a : expr_new(arena, OP_CONVERT, type, nullptr, &a, 1, a->place);
 }
 
 struct expr *expr_unary(struct arena *arena, enum op op, struct expr *a) {
-    return expr_new(arena, op, a->type, NULL, &a, 1, a->place);
+    return expr_new(arena, op, a->type, nullptr, &a, 1, a->place);
 }
 
 struct expr *expr_select(struct arena *arena, struct expr *condition, struct expr *a,
                          struct expr *b) {
     struct expr *args[] = {condition, a, b};
-    return expr_new(arena, OP_SELECT, a->type, NULL, args, 3, condition->place);
+    return expr_new(arena, OP_SELECT, a->type, nullptr, args, 3, condition->place);
 }
 
 struct expr *expr_binary(struct arena *arena, enum op op, struct expr *a, struct expr *b) {
@@ -146,7 +146,7 @@ struct expr *expr_binary(struct arena *arena, enum op op, struct expr *a, struct
         expr_convert(arena, type, a),
         expr_convert(arena, rule == RULE_SHIFT ? dtype_promote(b->type) : type, b),
     };
-    return expr_new(arena, op, rule == RULE_COMPARISON ? DTYPE_BOOL : type, NULL, args, 2,
+    return expr_new(arena, op, rule == RULE_COMPARISON ? DTYPE_BOOL : type, nullptr, args, 2,
                     a->place);
 }
 

@@ -1,5 +1,7 @@
 #include "core/tree/facts.h"
 
+#include <stdckdint.h>
+
 /* Beyond any dtype's range, yet safe to add and subtract. */
 #define HUGE_BOUND ((wide)1 << 100)
 
@@ -42,7 +44,7 @@ static wide product(wide a, wide b) {
     if (a == (int32_t)a && b == (int64_t)b)
         return a * b;
     wide result;
-    if (__builtin_mul_overflow(a, b, &result))
+    if (ckd_mul(&result, a, b))
         return (a < 0) == (b < 0) ? HUGE_BOUND : -HUGE_BOUND;
     return wide_max(-HUGE_BOUND, wide_min(result, HUGE_BOUND));
 }

@@ -23,7 +23,7 @@ static struct term *find_term(const struct linear *form, const struct expr *atom
         if (term->atom->hash == atom->hash && expr_equal(term->atom, atom))
             return term;
     }
-    return NULL;
+    return nullptr;
 }
 
 void linear_add_term(struct arena *arena, struct linear *form, struct expr *atom, wide factor) {
@@ -71,7 +71,7 @@ static void gather(struct linear_reader *reader, struct linear *form, struct exp
 
 static void gather_atom(struct linear_reader *reader, struct linear *form, struct expr *atom,
                         wide factor) {
-    const struct linear *meaning = reader->resolve ? reader->resolve(reader, atom) : NULL;
+    const struct linear *meaning = reader->resolve ? reader->resolve(reader, atom) : nullptr;
     if (meaning && (wide_abs(factor) == 1 || linear_is_small(meaning)))
         linear_add(reader->arena, form, meaning, factor);
     else
@@ -154,22 +154,21 @@ static void gather(struct linear_reader *reader, struct linear *form, struct exp
 }
 
 struct linear linear_of(struct linear_reader *reader, struct expr *expr) {
-    struct linear form = {0};
+    struct linear form = {};
     gather(reader, &form, expr, 1);
     return form;
 }
 
-const struct linear *linear_through_lets(struct linear_reader *reader, struct expr *atom) {
-    (void)reader;
-    return atom->op == OP_SYMBOL ? atom->symbol->linear : NULL;
+const struct linear *linear_through_lets(struct linear_reader *, struct expr *atom) {
+    return atom->op == OP_SYMBOL ? atom->symbol->linear : nullptr;
 }
 
 const struct linear *linear_for_let(struct linear_reader *reader, struct expr *value) {
     if (!value->stable || !dtype_is_ranged(value->type) || value->type == DTYPE_BOOL)
-        return NULL;
+        return nullptr;
     struct linear form = linear_of(reader, value);
     return form.terms.count <= LINEAR_FEW_TERMS ? arena_copy(reader->arena, &form, sizeof form)
-                                                : NULL;
+                                                : nullptr;
 }
 
 struct linear_split linear_split(struct arena *arena, const struct linear *form, wide divisor) {
@@ -198,7 +197,7 @@ struct facts linear_facts(const struct linear *form) {
     return facts_range(low, high);
 }
 
-/* sum + factor * part; either may be NULL, for 0 and for 1. */
+/* sum + factor * part; either may be nullptr, for 0 and for 1. */
 static struct expr *add_multiple(struct arena *arena, struct expr *sum, struct expr *part,
                                  wide factor, enum dtype type, struct place place) {
     bool subtract = sum && factor < 0 && -factor <= dtype_max(type);
@@ -216,19 +215,19 @@ static struct expr *add_multiple(struct arena *arena, struct expr *sum, struct e
 
 struct expr *linear_build(struct arena *arena, const struct linear *form, enum dtype type,
                           struct place place) {
-    struct expr *sum = NULL;
+    struct expr *sum = nullptr;
     VEC_EACH (term, &form->terms) {
         if (term->factor > 0)
             sum = add_multiple(arena, sum, term->atom, term->factor, type, place);
     }
     bool constant_leads = !sum && (form->constant > 0 || !form->terms.count);
     if (constant_leads)
-        sum = add_multiple(arena, sum, NULL, form->constant, type, place);
+        sum = add_multiple(arena, sum, nullptr, form->constant, type, place);
     VEC_EACH (term, &form->terms) {
         if (term->factor < 0)
             sum = add_multiple(arena, sum, term->atom, term->factor, type, place);
     }
     if (form->constant && !constant_leads)
-        sum = add_multiple(arena, sum, NULL, form->constant, type, place);
+        sum = add_multiple(arena, sum, nullptr, form->constant, type, place);
     return sum;
 }

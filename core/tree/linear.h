@@ -19,7 +19,7 @@ struct linear {
 struct linear_reader {
     struct arena *arena;
     bool distribute; /* multiply sums out, with products of atoms as new atoms */
-    /* The form that stands for an atom, or NULL to keep it. May be NULL. */
+    /* The form that stands for an atom, or nullptr to keep it. May be nullptr. */
     const struct linear *(*resolve)(struct linear_reader *reader, struct expr *atom);
     void *context;
 };
@@ -32,7 +32,7 @@ struct linear linear_of(struct linear_reader *reader, struct expr *expr);
 /* A resolver that gives symbol->linear, for a pass that notes there what its lets stand for. */
 const struct linear *linear_through_lets(struct linear_reader *reader, struct expr *atom);
 
-/* The form of a stable integer, to note in its let's symbol->linear; or NULL. */
+/* The form of a stable integer, to note in its let's symbol->linear; or nullptr. */
 const struct linear *linear_for_let(struct linear_reader *reader, struct expr *value);
 
 void linear_add_term(struct arena *arena, struct linear *form, struct expr *atom, wide factor);

@@ -10,9 +10,9 @@ struct ast_expr *spell(struct arena *arena, const struct expr *expr) {
         args[i] = spell(arena, expr->args[i]);
     const char *type = dtype_name(expr->type);
     switch (expr->op) {
-    case OP_ERROR: return ast_new(arena, AST_ERROR, NULL, NULL, 0, place);
+    case OP_ERROR: return ast_new(arena, AST_ERROR, nullptr, nullptr, 0, place);
     case OP_CONST: return ast_number(arena, value_text(arena, expr_value(expr)), place);
-    case OP_SYMBOL: return ast_new(arena, AST_NAME, expr->symbol->name, NULL, 0, place);
+    case OP_SYMBOL: return ast_new(arena, AST_NAME, expr->symbol->name, nullptr, 0, place);
     case OP_LOAD:
     case OP_ADDRESS: {
         struct ast_expr *element =
@@ -24,7 +24,7 @@ struct ast_expr *spell(struct arena *arena, const struct expr *expr) {
                    ? args[0]
                    : ast_new(arena, AST_CALL, type, args, 1, place);
     case OP_BITCAST:
-        args[-1] = ast_new(arena, AST_NAME, type, NULL, 0, place);
+        args[-1] = ast_new(arena, AST_NAME, type, nullptr, 0, place);
         return ast_new(arena, AST_CALL, op_info(expr->op)->spelling, args - 1, 2, place);
     default: break;
     }

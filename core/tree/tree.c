@@ -103,7 +103,7 @@ enum dtype operand_address_dtype(enum isa_space space) {
 struct expr *operand_pointer(const struct operand *operand) {
     const struct expr *value = operand->value;
     bool wraps = operand->spec->shape == ISA_ADDRESS && value && value->count == 1;
-    return wraps && value->args[0]->type == DTYPE_POINTER ? value->args[0] : NULL;
+    return wraps && value->args[0]->type == DTYPE_POINTER ? value->args[0] : nullptr;
 }
 
 void operands_visit(struct operand *operands, size_t count,

@@ -73,8 +73,8 @@ typedef VEC(struct stmt *) block;
 struct operand {
     const struct isa_operand *spec;
     struct place place;
-    struct expr *value;  /* NULL for `_`, a special register, and what has members */
-    struct expr *offset; /* addr()'s, or NULL */
+    struct expr *value;  /* nullptr for `_`, a special register, and what has members */
+    struct expr *offset; /* addr()'s, or nullptr */
     enum dtype fit;      /* the type that a constant `value` is still to take, or DTYPE_ERROR */
     const char *special;
     const char *select;
@@ -99,7 +99,7 @@ struct loop {
     /* A bound loop: which iteration this thread starts at, and how many threads share them. */
     struct expr *first;
     struct expr *threads;
-    struct expr *active; /* whether this thread takes part at all, or NULL if all do */
+    struct expr *active; /* whether this thread takes part at all, or nullptr if all do */
     bool covered;        /* there is a thread for each iteration */
     bool full;           /* and an iteration for each thread */
 };
@@ -139,14 +139,14 @@ enum jump { JUMP_BREAK, JUMP_CONTINUE, JUMP_RETURN, JUMP_LEAVE };
 
 enum stmt_kind {
     STMT_LET,    /* symbol, value */
-    STMT_VAR,    /* symbol; value, or NULL for a scalar that was an element of a local buffer */
+    STMT_VAR,    /* symbol; value, or nullptr for a scalar that was an element of a local buffer */
     STMT_ALLOC,  /* symbol */
     STMT_SET,    /* target, value */
     STMT_IF,     /* value, body, otherwise */
     STMT_WHILE,  /* value, body */
     STMT_FOR,    /* symbol, loop, body */
     STMT_JUMP,   /* jump; `leaves` is the STMT_BLOCK that JUMP_LEAVE goes to the end of */
-    STMT_PTX,    /* instruction; `value` is its guard, or NULL */
+    STMT_PTX,    /* instruction; `value` is its guard, or nullptr */
     STMT_CALL,   /* text (the function), arguments */
     STMT_PRINTF, /* text (the format), strings (its first arguments), arguments */
     STMT_PRINT,  /* body: the statements that one print stands for */
@@ -179,7 +179,7 @@ struct kernel {
     const char *name;
     struct place place;
     symbol_vec params;
-    /* NULL where the request leaves an axis open. `grid` is in terms of the parameters. */
+    /* nullptr where the request leaves an axis open. `grid` is in terms of the parameters. */
     struct expr *grid[AXIS_COUNT];
     unsigned block[AXIS_COUNT]; /* all 0 if left open */
     unsigned cluster[AXIS_COUNT];
@@ -233,7 +233,7 @@ static inline bool operand_is_narrow_sink(const struct operand *operand) {
     return !operand->value && !operand->special && narrow && !(spec->flags & ISA_WIDER);
 }
 
-/* The pointer that an address operand's value was made from, or NULL if it is a raw address. */
+/* The pointer that an address operand's value was made from, or nullptr if it is a raw address. */
 struct expr *operand_pointer(const struct operand *operand);
 
 /* Calls visit() for each operand that has no members. */

@@ -27,7 +27,7 @@ const struct backend *assembler_load_best(struct arena *arena, const char **erro
     const struct backend *backend =
         access(tools_path(arena, ptx_compiler_backend.library), F_OK) == 0 ? &ptx_compiler_backend
                                                                            : &jit_link_backend;
-    return assembler_load(arena, backend, error) ? backend : NULL;
+    return assembler_load(arena, backend, error) ? backend : nullptr;
 }
 
 const char *assembler_retarget(struct arena *arena, const char *ptx, enum target target) {
@@ -40,14 +40,14 @@ struct run {
     struct arena *arena;
     const struct compiler_job *job;
     const char *ptx;
-    const struct ptx_module *module; /* NULL until it is needed */
+    const struct ptx_module *module; /* nullptr until it is needed */
     struct map functions;            /* of the module, by name */
     string_vec lines;                /* empty until they are needed */
 };
 
 static const struct ptx_module *module_of(struct run *run) {
     if (!run->module) {
-        run->module = ptx_parse(run->arena, run->ptx, NULL);
+        run->module = ptx_parse(run->arena, run->ptx, nullptr);
         VEC_EACH (function, &run->module->functions)
             *map_slot(&run->functions, (*function)->name) = *function;
     }
@@ -129,7 +129,7 @@ static void report(struct run *run, const struct assembly *assembly,
 /* In the order of the text as far as that is known; the report has them all, in an order of its
  * own. */
 static string_vec kernel_symbols(struct run *run, const char *log) {
-    string_vec symbols = {0};
+    string_vec symbols = {};
     if (run->job->generated)
         return functions_kernels(run->arena, run->ptx);
     VEC_EACH (function, &module_of(run)->functions) {
@@ -159,7 +159,7 @@ struct compiler_result assembler_run(struct arena *arena, const struct backend *
     if (job->want_ptx)
         result.ptx = job->generated ? run.ptx : job->source;
     string_vec symbols = kernel_symbols(&run, assembly.log);
-    if (!functions_list(arena, &symbols, assembly.log, &job->names, &(string_vec){0}, &result))
+    if (!functions_list(arena, &symbols, assembly.log, &job->names, &(string_vec){}, &result))
         VEC_PUSH(arena, &result.messages,
                  (struct compiler_message){.severity = SEVERITY_WARNING,
                                            .code = DIAG_NO_KERNELS,

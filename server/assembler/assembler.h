@@ -7,7 +7,8 @@
 /* On failure, says why in *error. */
 bool assembler_load(struct arena *arena, const struct backend *backend, const char **error);
 
-/* Loads the better of the backends that are installed; or returns NULL and says why in *error. */
+/* Loads the better of the backends that are installed; or returns nullptr and says why in *error.
+ */
 const struct backend *assembler_load_best(struct arena *arena, const char **error);
 
 /* Takes a job whose source is PTX and whose options are ptxas's flags. */

@@ -47,7 +47,7 @@ static void restate_registers(struct buf *log, const char *report) {
 static struct assembly assemble(struct arena *arena, const char *ptx, enum target target,
                                 const string_vec *flags) {
     struct assembly assembly = {.log = ""};
-    string_vec all = {0};
+    string_vec all = {};
     VEC_PUSH(arena, &all, arena_printf(arena, "-arch=%s", target_info(target)->name));
     VEC_PUSH(arena, &all, "-no-cache"); /* or it loads the driver, whose cache loses the report */
     VEC_PUSH(arena, &all, "-verbose");

@@ -33,7 +33,7 @@ static struct assembly assemble(struct arena *arena, const char *ptx, enum targe
     if (api.create(handle, strlen(ptx), ptx) != 0)
         return assembly;
     arena_defer(arena, destroy, handle);
-    string_vec all = {0};
+    string_vec all = {};
     VEC_PUSH(arena, &all, arena_printf(arena, "--gpu-name=%s", target_info(target)->name));
     VEC_PUSH(arena, &all, "--verbose");
     VEC_EACH (flag, flags)

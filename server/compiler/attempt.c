@@ -7,7 +7,7 @@
 
 /* A file of the call's takes the place of a shim: NVRTC does not survive two of one name. */
 static header_vec with_shims(struct arena *arena, const header_vec *own) {
-    header_vec files = {0};
+    header_vec files = {};
     struct map taken = {.arena = arena};
     VEC_EACH (file, own) {
         map_add(&taken, file->name);
@@ -58,7 +58,7 @@ static const char *fetch(struct arena *arena, nvrtcProgram program,
 static nvrtcResult fetch_symbols(struct arena *arena, nvrtcProgram program, const string_vec *names,
                                  string_vec *symbols) {
     VEC_EACH (name, names) {
-        const char *symbol = NULL;
+        const char *symbol = nullptr;
         nvrtcResult status = nvrtc.GetLoweredName(program, *name, &symbol);
         if (status != NVRTC_SUCCESS)
             return status;
@@ -93,7 +93,7 @@ bool attempt_explain_silent_abort(log_entries *entries) {
 }
 
 struct attempt attempt_call(struct arena *arena, struct call call) {
-    struct attempt attempt = {0};
+    struct attempt attempt = {};
     nvrtcProgram *program = ARENA_NEW(arena, nvrtcProgram);
     nvrtcResult status = create_program(arena, &call, program);
     if (status == NVRTC_SUCCESS)

@@ -7,8 +7,7 @@
 #include "server/compiler/files.h"
 #include "server/compiler/libraries.h"
 
-static bool has_clock_text(const char *text, size_t size, void *context) {
-    (void)context;
+static bool has_clock_text(const char *text, size_t size, void *) {
     return memmem(text, size, "__DATE__", strlen("__DATE__")) ||
            memmem(text, size, "__TIME__", strlen("__TIME__"));
 }
@@ -20,7 +19,7 @@ static bool snapshot_has_clock_text(const char *snapshot, const string_vec *fold
     if (strcmp(searched, snapshot) != 0) {
         found = false;
         VEC_EACH (folder, folders)
-            found = found || files_any(*folder, has_clock_text, NULL);
+            found = found || files_any(*folder, has_clock_text, nullptr);
         (void)snprintf(searched, sizeof searched, "%s", snapshot);
     }
     return found;

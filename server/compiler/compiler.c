@@ -97,8 +97,8 @@ static struct attempt mend(struct unit *unit, struct recipe *recipe, struct atte
 
 static finding_vec inspect(const struct unit *unit, const struct attempt *attempt) {
     if (unit->job->generated || !*attempt->ptx)
-        return (finding_vec){0};
-    return inspect_module(unit->job, ptx_parse(unit->arena, attempt->ptx, NULL), true,
+        return (finding_vec){};
+    return inspect_module(unit->job, ptx_parse(unit->arena, attempt->ptx, nullptr), true,
                           attempt->ok && unit->job->want_cubin);
 }
 
@@ -132,7 +132,7 @@ static struct attempt explain(const struct unit *unit, struct recipe recipe,
 
 static void warn_of_missing_kernels(const struct unit *unit, size_t kernels, bool lost_host_code,
                                     struct compiler_result *result) {
-    struct unit_place launch = {0};
+    struct unit_place launch = {};
     if (lost_host_code && !unit->job->names.count)
         launch = host_code_template_launch(unit);
     if (kernels && !launch.file)
@@ -148,7 +148,7 @@ static void warn_of_missing_kernels(const struct unit *unit, size_t kernels, boo
 }
 
 struct compiler_result compiler_run(struct arena *arena, const struct compiler_job *job) {
-    struct compiler_result result = {0};
+    struct compiler_result result = {};
     struct unit *unit = unit_new(arena, job);
     check_inputs(unit, &result);
     if (result.messages.count)
@@ -157,7 +157,7 @@ struct compiler_result compiler_run(struct arena *arena, const struct compiler_j
     struct survey survey = survey_unit(unit);
     struct recipe recipe = recipe_choose(unit, &survey);
     if (survey.reads_clock) /* a precompiled header would hold the time when it was made */
-        unit->shelf = NULL;
+        unit->shelf = nullptr;
     struct attempt attempt = mend(unit, &recipe, pch_attempt(unit, &recipe));
     struct attempt explained = explain(unit, recipe, &attempt);
     messages_from_attempt(unit, &survey, &explained, &result);
@@ -168,7 +168,7 @@ struct compiler_result compiler_run(struct arena *arena, const struct compiler_j
         return result;
     result.cubin = attempt.cubin;
     result.cubin_size = attempt.cubin_size;
-    result.ptx = job->want_ptx ? attempt.ptx : NULL;
+    result.ptx = job->want_ptx ? attempt.ptx : nullptr;
     string_vec symbols = functions_kernels(arena, attempt.ptx);
     size_t kernels =
         functions_list(arena, &symbols, attempt.log, &job->names, &attempt.symbols, &result);
@@ -191,13 +191,13 @@ struct compiler_trace compiler_trace(struct arena *arena, const struct compiler_
 
 struct compiler_message compiler_trace_find(const struct compiler_trace *trace, uint32_t ptx_line) {
     struct log_entry entry = {.text = "", .from_assembler = true, .ptx_line = ptx_line};
-    return message_at(locate_entry(trace->unit, trace->lines, &entry), SEVERITY_ERROR, NULL);
+    return message_at(locate_entry(trace->unit, trace->lines, &entry), SEVERITY_ERROR, nullptr);
 }
 
 const struct compiler_toolchain *compiler_load(struct arena *arena, const char **error) {
     struct compiler_toolchain *toolchain = toolkit_load(arena, error);
     if (!toolchain)
-        return NULL;
+        return nullptr;
     struct compiler_job job = {.source = "#include <vector_types.h>\n"
                                          "__global__ void k(float *p) { *p = __expf(*p); }",
                                .users_cpp = true,
@@ -207,7 +207,7 @@ const struct compiler_toolchain *compiler_load(struct arena *arena, const char *
     struct compiler_result result = compiler_run(arena, &job);
     if (!result.ok) {
         *error = arena_printf(arena, "NVRTC cannot compile: %s", result.messages.items[0].text);
-        return NULL;
+        return nullptr;
     }
     /* Only the banner of its PTX has the patch level. */
     const char *version = text_past(result.ptx, ", V");

@@ -17,12 +17,12 @@ struct compiler_job {
     header_vec headers;
     string_vec names;
     string_vec options;    /* as options_check() spells them */
-    const char *libraries; /* the snapshot of mounted headers (libraries.h), or NULL */
+    const char *libraries; /* the snapshot of mounted headers (libraries.h), or nullptr */
     enum target target;
     bool want_cubin; /* false stops at PTX */
     bool want_ptx;
     struct findings_launch launch; /* for the address checker, which skips generated source */
-    struct pch_shelf *shelf;       /* of precompiled headers (pch/pch.h), or NULL */
+    struct pch_shelf *shelf;       /* of precompiled headers (pch/pch.h), or nullptr */
 };
 
 enum compiler_origin {
@@ -41,7 +41,7 @@ struct compiler_message {
     uint32_t line; /* as in struct place */
     uint32_t column;
     const char *text; /* valid UTF-8, with no path of the server's in it */
-    const char *help; /* or NULL */
+    const char *help; /* or nullptr */
 };
 
 struct compiler_function {
@@ -72,7 +72,7 @@ struct compiler_toolchain {
 
 /* Loads NVRTC and compiles once, so that later compiles open nothing outside `readable`.
  * Moves the process's working directory into the toolkit, where it has to stay.
- * On failure, returns NULL and says why in *error. */
+ * On failure, returns nullptr and says why in *error. */
 const struct compiler_toolchain *compiler_load(struct arena *arena, const char **error);
 
 /* The same job gives the same result in any process, unless its source asks for the time. */

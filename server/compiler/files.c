@@ -10,7 +10,7 @@ static bool file_passes(const char *path, size_t size, files_test *test, void *c
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return true;
-    void *text = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+    void *text = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fd, 0);
     close(fd);
     if (text == MAP_FAILED)
         return true;
@@ -20,7 +20,7 @@ static bool file_passes(const char *path, size_t size, files_test *test, void *c
 }
 
 bool files_any(const char *root, files_test *test, void *context) {
-    FTS *tree = fts_open((char *[]){(char *)root, NULL}, FTS_LOGICAL, NULL);
+    FTS *tree = fts_open((char *[]){(char *)root, nullptr}, FTS_LOGICAL, nullptr);
     if (!tree)
         return true;
     bool found = false;

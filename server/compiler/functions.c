@@ -8,7 +8,8 @@
 /* "ns::add<float, 4>(float*)", with the return type of a kernel left out. */
 static const char *signature(struct arena *arena, const char *symbol) {
     int status = 0;
-    char *text = text_after(symbol, "_Z") ? toolkit_demangle(symbol, NULL, NULL, &status) : NULL;
+    char *text =
+        text_after(symbol, "_Z") ? toolkit_demangle(symbol, nullptr, nullptr, &status) : nullptr;
     if (!text)
         return symbol;
     arena_defer(arena, free, text);
@@ -29,7 +30,7 @@ const char *functions_readable_name(struct arena *arena, const char *symbol) {
 
 /* The symbols that follow `directive` in PTX's top-level lines, which are not indented. */
 static string_vec declared_with(struct arena *arena, const char *ptx, const char *directive) {
-    string_vec symbols = {0};
+    string_vec symbols = {};
     for (const char *at = ptx; (at = text_past(at, directive));) {
         const char *line = at;
         while (line > ptx && line[-1] != '\n' && at - line < 32)
@@ -46,7 +47,7 @@ static string_vec declared_with(struct arena *arena, const char *ptx, const char
 
 string_vec functions_undefined(struct arena *arena, const char *ptx) {
     string_vec external = declared_with(arena, ptx, ".extern .func");
-    string_vec undefined = {0};
+    string_vec undefined = {};
     VEC_EACH (symbol, &external) {
         /* CCCL calls a function of the second kind where the target lacks an instruction. */
         if (text_after(*symbol, "_Z") || strstr(*symbol, "is_not_supported_"))
@@ -69,7 +70,7 @@ static uint32_t larger(uint32_t a, uint32_t b) {
 
 /* The report on a kernel goes on with the functions that it calls, whose spills are its own too. */
 static void read_resources(struct arena *arena, const char *log, const struct map *kernels) {
-    struct compiler_function *kernel = NULL;
+    struct compiler_function *kernel = nullptr;
     string_vec lines = text_lines(arena, log);
     VEC_EACH (line, &lines) {
         if (!text_after(*line, "ptxas "))

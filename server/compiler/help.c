@@ -58,7 +58,7 @@ static const char *const built_in_names[] = {
 };
 
 static const char *did_you_mean(struct arena *arena, const struct suggestion *suggestion) {
-    return suggestion->best ? arena_printf(arena, "did you mean `%s`?", suggestion->best) : NULL;
+    return suggestion->best ? arena_printf(arena, "did you mean `%s`?", suggestion->best) : nullptr;
 }
 
 static const char *help_undefined(struct arena *arena, const struct survey *survey,
@@ -107,5 +107,5 @@ const char *help_for(const struct unit *unit, const struct survey *survey, const
         if (strstr(message, advice[i].sign))
             return advice[i].help;
     }
-    return NULL;
+    return nullptr;
 }

@@ -3,5 +3,5 @@
 
 #include "server/compiler/survey.h"
 
-/* NULL if there is none. */
+/* nullptr if there is none. */
 const char *help_for(const struct unit *unit, const struct survey *survey, const char *message);

@@ -18,10 +18,10 @@ static enum mark mark_of(const struct log_entry *entry) {
                                                                          : MARK_ERROR;
 }
 
-/* For each byte of the file, what the errors say of it; NULL if none is in this file. */
+/* For each byte of the file, what the errors say of it; nullptr if none is in this file. */
 static const unsigned char *mark_errors(struct arena *arena, const struct unit_file *file,
                                         const log_entries *entries) {
-    unsigned char *marks = NULL;
+    unsigned char *marks = nullptr;
     VEC_EACH (entry, entries) {
         const struct log_place *place = &entry->place;
         if (entry->severity != SEVERITY_ERROR || !place->path ||
@@ -66,9 +66,8 @@ bool host_code_owns_name(const char *name, size_t length) {
 }
 
 /* With no such sign, an error in an unmarked function is likely a slip in a kernel's helper. */
-static bool is_sign_of_host(const struct unit_file *file, struct cpp_token token,
-                            struct cpp_token next, const void *context) {
-    (void)file, (void)next, (void)context;
+static bool is_sign_of_host(const struct unit_file *, struct cpp_token token, struct cpp_token,
+                            const void *) {
     if (token.kind == CPP_HEADER_NAME)
         return cpp_is(token, "<iostream> <vector> <string> <stdexcept> <cublas_v2.h>");
     /* The runtime's and the driver's functions are spelled like cudaMalloc and cuInit. */
@@ -79,7 +78,7 @@ static bool is_sign_of_host(const struct unit_file *file, struct cpp_token token
 }
 
 bool host_code_suspected(const struct unit *unit, const log_entries *entries) {
-    if (!unit_find(unit, is_sign_of_host, NULL).file)
+    if (!unit_find(unit, is_sign_of_host, nullptr).file)
         return false;
     if (unit->has_line_directive) /* then the errors' places mean nothing */
         return true;
@@ -279,12 +278,11 @@ bool host_code_remove(struct unit *unit, const log_entries *probe) {
 }
 
 static bool was_template_launch(const struct unit_file *file, struct cpp_token token,
-                                struct cpp_token next, const void *context) {
-    (void)context;
+                                struct cpp_token next, const void *) {
     return cpp_is(token, ">") && text_after(next.text, "<<<") &&
            file->code[token.text - file->text] == ' ';
 }
 
 struct unit_place host_code_template_launch(const struct unit *unit) {
-    return unit_find(unit, was_template_launch, NULL);
+    return unit_find(unit, was_template_launch, nullptr);
 }

@@ -17,7 +17,7 @@ static const struct mention *mention_defined_by(const struct survey *survey, con
     if (name)
         return map_get_bytes(&survey->by_name, name, strcspn(name, " ("));
     if (!text_after(line, "typedef ") || memchr(line, '(', length))
-        return NULL;
+        return nullptr;
     name = (const char *)memrchr(line, ' ', length) + 1;
     return map_get_bytes(&survey->by_name, name, strcspn(name, ";"));
 }
@@ -39,12 +39,12 @@ static void choose_globals(struct arena *arena, const struct survey *survey, con
 static bool provide(struct map *wanted, const struct compiler_header *shim) {
     bool any = false;
     struct cpp_lexer lexer = {.at = shim->text};
-    struct cpp_token before = {0};
+    struct cpp_token before = {};
     for (struct cpp_token token = cpp_next_code(&lexer); token.kind != CPP_END;) {
         struct cpp_token after = cpp_next_code(&lexer);
         if ((cpp_is(before, "struct") || (cpp_is(before, "::") && cpp_is(after, "; ,"))) &&
             map_get_bytes(wanted, token.text, token.length)) {
-            *map_slot_bytes(wanted, token.text, token.length) = NULL;
+            *map_slot_bytes(wanted, token.text, token.length) = nullptr;
             any = true;
         }
         before = token;
@@ -57,7 +57,8 @@ static void choose_headers(const struct unit *unit, struct map *wanted, struct i
     struct map included = {.arena = unit->arena};
     for (size_t i = 0; i < unit->file_count; i++) {
         VEC_EACH (include, &unit->files[i].includes) {
-            const struct compiler_header *shim = include->found ? NULL : shim_find(include->name);
+            const struct compiler_header *shim =
+                include->found ? nullptr : shim_find(include->name);
             /* Beside a heavy shim, a light one is free, and may add overloads. */
             if (shim && !shim_is_light(shim) && map_add(&included, shim->name))
                 provide(wanted, shim);
@@ -74,7 +75,7 @@ static void choose_headers(const struct unit *unit, struct map *wanted, struct i
 }
 
 struct implicit implicit_choose(const struct unit *unit, const struct survey *survey) {
-    struct implicit implicit = {0};
+    struct implicit implicit = {};
     if (!survey->mentions.count)
         return implicit;
     for (size_t i = 0; i < COUNT_OF(global_shims); i++)

@@ -24,7 +24,7 @@ finding_vec inspect_module(const struct compiler_job *job, const struct ptx_modu
         &(struct findings_options){.input = assembled ? FINDINGS_ASSEMBLED : FINDINGS_UNASSEMBLED,
                                    .targets = TARGET_BIT(job->target),
                                    .launch = job->launch,
-                                   .source_name = is_cuda ? functions_readable_name : NULL});
+                                   .source_name = is_cuda ? functions_readable_name : nullptr});
 }
 
 /* What ptxas has said of one kind of fault on one line. */
@@ -38,7 +38,7 @@ static void **remark_slot(struct map *remarks, enum diag_code code, uint32_t lin
     return map_slot_bytes(remarks, key, sizeof key);
 }
 
-/* NULL if the checker finds no such fault. */
+/* nullptr if the checker finds no such fault. */
 static struct remark *file_remark(struct map *remarks, const struct log_entry *entry) {
     for (size_t i = 0; entry->from_assembler && i < COUNT_OF(rewordings); i++) {
         if (!strstr(entry->text, rewordings[i].words))
@@ -48,7 +48,7 @@ static struct remark *file_remark(struct map *remarks, const struct log_entry *e
         remark->is_error |= entry->severity == SEVERITY_ERROR;
         return remark;
     }
-    return NULL;
+    return nullptr;
 }
 
 static void replace_remark(struct map *remarks, uint32_t line, struct log_entry *own) {
@@ -65,7 +65,7 @@ void inspect_merge(struct arena *arena, const finding_vec *findings, log_entries
     struct remark **remark_of = ARENA_ARRAY(arena, struct remark *, entries->count);
     for (size_t i = 0; i < entries->count; i++)
         remark_of[i] = file_remark(&remarks, &entries->items[i]);
-    log_entries merged = {0};
+    log_entries merged = {};
     VEC_EACH (finding, findings) {
         struct log_entry own = {finding->severity, finding->message, .from_assembler = true,
                                 .ptx_line = finding->place.line, .finding = finding};

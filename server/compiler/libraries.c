@@ -5,7 +5,7 @@
 #include "core/base/text.h"
 
 string_vec libraries_folders(struct arena *arena, const char *snapshot) {
-    string_vec folders = {0};
+    string_vec folders = {};
     while (snapshot) {
         const char *folder = arena_printf(arena, LIBRARIES_PATH "%s/%zu/", snapshot, folders.count);
         if (access(folder, F_OK) != 0)

@@ -8,7 +8,7 @@
 enum { LIBRARIES_FD = 100 };
 #define LIBRARIES_PATH "/proc/self/fd/100/"
 
-/* The snapshot's folders, in order; none if it is NULL or has been removed. */
+/* The snapshot's folders, in order; none if it is nullptr or has been removed. */
 string_vec libraries_folders(struct arena *arena, const char *snapshot);
 
 /* `text` with each path in the snapshot as an #include would spell it. */

@@ -7,7 +7,7 @@
 struct unit_place locate_own(const struct unit *unit, struct log_place place) {
     const struct unit_file *file = place.path ? map_get(&unit->by_path, place.path) : unit->files;
     if (!file || !place.line)
-        return (struct unit_place){0};
+        return (struct unit_place){};
     if (place.line >= file->lines.count) /* the end of the file */
         return unit_place_at(file, strlen(file->text) - 1);
     return (struct unit_place){file, place.line, place.byte};
@@ -31,12 +31,11 @@ static struct unit_place locate_ptx(const struct unit *unit, const struct ptx_li
         if (place.file && !is_helper(unit, frame))
             return place;
     }
-    return (struct unit_place){0};
+    return (struct unit_place){};
 }
 
-static bool names_function(const struct unit_file *file, struct cpp_token token,
-                           struct cpp_token next, const void *name) {
-    (void)file;
+static bool names_function(const struct unit_file *, struct cpp_token token, struct cpp_token next,
+                           const void *name) {
     return token.kind == CPP_NAME && cpp_is(token, name) && cpp_is(next, "( <");
 }
 
@@ -50,7 +49,7 @@ static struct unit_place locate_quoted(const struct unit *unit, const char *mess
         if (found)
             return unit_place_at(&unit->files[i], (size_t)(found - text));
     }
-    return (struct unit_place){0};
+    return (struct unit_place){};
 }
 
 /* For the assembler's messages that name a function, or an instruction, and no line. */
@@ -73,7 +72,7 @@ static struct unit_place locate_declaration(const struct unit *unit,
                                             const struct log_entry *entry) {
     const char *rest = text_past(entry->text, "(declared at line ");
     if (!rest)
-        return (struct unit_place){0};
+        return (struct unit_place){};
     struct log_place place = {.line = text_take_number(&rest)};
     const char *path = text_after(rest, " of ");
     place.path = path ? arena_strndup(unit->arena, path, strcspn(path, ")")) : entry->place.path;
@@ -109,7 +108,7 @@ static int likeness(struct arena *arena, const char *name, const char *path) {
 }
 
 struct unit_place locate_include(const struct unit *unit, const char *path) {
-    struct unit_place best = {0};
+    struct unit_place best = {};
     int best_likeness = 0;
     for (size_t i = 0; i < unit->file_count; i++) {
         VEC_EACH (include, &unit->files[i].includes) {

@@ -8,7 +8,7 @@
 struct unit_place locate_own(const struct unit *unit, struct log_place place);
 
 /* The entry's own place if that is in the unit, or else the nearest one that led to it. With no
- * file if nothing did. `lines` may be NULL. */
+ * file if nothing did. `lines` may be nullptr. */
 struct unit_place locate_entry(const struct unit *unit, const struct ptx_lines *lines,
                                const struct log_entry *entry);
 

@@ -70,7 +70,7 @@ static uint32_t caret_byte(const char *line) {
 
 /* step: WHAT [" at line " N [" of " PATH]], where PATH is left out if it is the message's own. */
 static struct log_step parse_step(struct arena *arena, const char *text, const char *own_path) {
-    const char *last = NULL;
+    const char *last = nullptr;
     for (const char *found = text; (found = strstr(found, " at line ")); found++)
         last = found;
     if (!last)
@@ -86,7 +86,7 @@ static struct log_step parse_step(struct arena *arena, const char *text, const c
 struct parser {
     struct arena *arena;
     log_entries entries;
-    struct log_entry *open; /* the entry that indented lines belong to, or NULL */
+    struct log_entry *open; /* the entry that indented lines belong to, or nullptr */
     bool in_note;
     bool in_trail;
 };
@@ -107,7 +107,7 @@ static void take_indented(struct parser *parser, const char *text) {
 }
 
 static void take_unindented(struct parser *parser, const char *line) {
-    struct log_entry entry = {0};
+    struct log_entry entry = {};
     enum kind kind = parse_heading(parser->arena, line, &entry);
     if (kind == KIND_ERROR || kind == KIND_WARNING) {
         entry.severity = kind == KIND_ERROR ? SEVERITY_ERROR : SEVERITY_WARNING;
@@ -118,7 +118,7 @@ static void take_unindented(struct parser *parser, const char *line) {
         parser->in_note = true;
         VEC_PUSH(parser->arena, &parser->open->details, entry.text);
     } else {
-        parser->open = NULL;
+        parser->open = nullptr;
     }
 }
 

@@ -3,7 +3,7 @@
 
 #include "core/findings/findings.h"
 
-/* As the log has it: lines and bytes count from 1, and 0 or NULL is unknown. */
+/* As the log has it: lines and bytes count from 1, and 0 or nullptr is unknown. */
 struct log_place {
     const char *path;
     uint32_t line;
@@ -22,7 +22,7 @@ struct log_entry {
     struct log_place place;
     bool from_assembler;
     uint32_t ptx_line;
-    const char *excerpt;           /* the line of source that the log quotes, or NULL */
+    const char *excerpt;           /* the line of source that the log quotes, or nullptr */
     string_vec details;            /* candidates, argument types and notes */
     VEC(struct log_step) trail;    /* the innermost first */
     const struct finding *finding; /* if it is the address checker's, and not the log's */

@@ -109,7 +109,7 @@ static const char *compose(const struct unit *unit, const struct log_entry *entr
 static void blame_name(const struct compiler_job *job, const struct log_entry *entry,
                        struct compiler_message *message) {
     static const char pragma[] = "#pragma nv_mangled_name ";
-    const char *quoted = entry->excerpt ? text_after(entry->excerpt, pragma) : NULL;
+    const char *quoted = entry->excerpt ? text_after(entry->excerpt, pragma) : nullptr;
     message->origin = COMPILER_ORIGIN_NAME;
     for (size_t i = 0; quoted && i < job->names.count; i++) {
         size_t length = strlen(job->names.items[i]);
@@ -194,7 +194,7 @@ static bool convert(const struct unit *unit, const struct ptx_lines *lines,
 static struct compiler_message last_resort(struct arena *arena, const struct attempt *attempt) {
     const char *text =
         arena_printf(arena, "%s%s%s", attempt->status, *attempt->log ? ": " : "", attempt->log);
-    return message_at((struct unit_place){0}, SEVERITY_ERROR,
+    return message_at((struct unit_place){}, SEVERITY_ERROR,
                       text_presentable(arena, text, MOST_TEXT_BYTES));
 }
 
@@ -209,7 +209,7 @@ static const char *identity_of(struct arena *arena, const struct compiler_messag
 void messages_from_attempt(const struct unit *unit, const struct survey *survey,
                            const struct attempt *attempt, struct compiler_result *result) {
     struct arena *arena = unit->arena;
-    struct ptx_lines *lines = NULL;
+    struct ptx_lines *lines = nullptr;
     struct map seen = {.arena = arena};
     size_t counts[] = {[SEVERITY_ERROR] = 0, [SEVERITY_WARNING] = 0};
     VEC_EACH (entry, &attempt->entries) {

@@ -66,8 +66,8 @@ static void add_bytes(struct buf *string, const char *text) {
 struct ptx_lines *ptx_lines_new(struct arena *arena, const char *ptx) {
     struct ptx_lines *lines = ARENA_NEW(arena, struct ptx_lines);
     lines->arena = lines->latest_loc.arena = lines->paths.arena = lines->strings.arena = arena;
-    const struct loc *loc = NULL;
-    struct buf *string = NULL;
+    const struct loc *loc = nullptr;
+    struct buf *string = nullptr;
     lines->texts = text_lines(arena, ptx);
     VEC_EACH (each, &lines->texts) {
         const char *text = *each + strspn(*each, " \t");
@@ -81,7 +81,7 @@ struct ptx_lines *ptx_lines_new(struct arena *arena, const char *ptx) {
         } else if (string && text_after(text, ".b8 ")) {
             add_bytes(string, text + strlen(".b8 "));
         } else if (strstr(text, ".entry ") || strstr(text, ".func ")) {
-            loc = NULL;
+            loc = nullptr;
         }
         VEC_PUSH(arena, &lines->loc_of_line, loc);
     }
@@ -97,18 +97,18 @@ uint32_t ptx_lines_using(const struct ptx_lines *lines, const char *symbol) {
 }
 
 ptx_frames ptx_lines_find(const struct ptx_lines *lines, uint32_t line) {
-    ptx_frames frames = {0};
+    ptx_frames frames = {};
     if (!line || line > lines->loc_of_line.count)
         return frames;
     for (const struct loc *loc = lines->loc_of_line.items[line - 1]; loc; loc = loc->caller) {
         const struct position *position = &loc->position;
         const char *path = map_get_bytes(&lines->paths, &position->file, sizeof position->file);
         const struct buf *function =
-            loc->function_label ? map_get(&lines->strings, loc->function_label) : NULL;
+            loc->function_label ? map_get(&lines->strings, loc->function_label) : nullptr;
         if (path && position->line)
             VEC_PUSH(lines->arena, &frames,
                      (struct ptx_frame){{path, position->line, 0},
-                                        function ? buf_text(function) : NULL});
+                                        function ? buf_text(function) : nullptr});
     }
     return frames;
 }

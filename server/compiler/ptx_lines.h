@@ -5,7 +5,7 @@
 
 struct ptx_frame {
     struct log_place place;
-    const char *function; /* the mangled name of the inlined function that this is in, or NULL */
+    const char *function; /* the mangled name of the inlined function that this is in, or nullptr */
 };
 
 /* The innermost first: the statement, the call that it was inlined at, and so on. */

@@ -40,13 +40,13 @@ string_vec recipe_flags(const struct unit *unit, const struct recipe *recipe, bo
         "-I" TOOLKIT_INCLUDE,
         "-I" TOOLKIT_INCLUDE "cccl",
         recipe->implicit.int64_is_long_long ? "-D__PTXD_INT64=long long" : "-D__PTXD_INT64=long",
-        job->users_cpp && !recipe->reject_host_code ? "-default-device" : NULL,
-        recipe->minimal ? "--minimal" : NULL,
+        job->users_cpp && !recipe->reject_host_code ? "-default-device" : nullptr,
+        recipe->minimal ? "--minimal" : nullptr,
         /* The report of resources replaces the assembler's errors in the log. */
-        assembles && !recipe->line_info ? "--ptxas-options=-v" : NULL,
-        recipe->line_info && !is_for_debugging(job) ? "-lineinfo" : NULL,
+        assembles && !recipe->line_info ? "--ptxas-options=-v" : nullptr,
+        recipe->line_info && !is_for_debugging(job) ? "-lineinfo" : nullptr,
     };
-    string_vec flags = {0};
+    string_vec flags = {};
     string_vec libraries = libraries_folders(arena, job->libraries);
     VEC_EACH (folder, &libraries)
         VEC_PUSH(arena, &flags, arena_printf(arena, "-I%s", *folder));
@@ -64,7 +64,7 @@ static struct unit_edit insertion(const struct unit *unit, size_t offset, const 
 }
 
 edit_vec recipe_edits(const struct unit *unit, const struct recipe *recipe) {
-    edit_vec edits = {0};
+    edit_vec edits = {};
     /* "Declared but never referenced". As a flag it would need another precompiled header. */
     if (recipe->lost_host_code)
         VEC_PUSH(unit->arena, &edits, insertion(unit, 0, "#pragma nv_diag_suppress 177"));
@@ -103,7 +103,7 @@ static void split_off_preface(const struct unit *unit, size_t length, const edit
     VEC_PUSH(arena, files, (struct compiler_header){RECIPE_PREFACE_PATH, preface});
     files->items->text =
         arena_printf(arena, RECIPE_PREFACE_LINE "#line %u\n%s", unit_place_at(source, length).line,
-                     unit_render(unit, source, length, strlen(source->code), &(edit_vec){0}));
+                     unit_render(unit, source, length, strlen(source->code), &(edit_vec){}));
 }
 
 struct call recipe_call(const struct unit *unit, const struct recipe *recipe, const edit_vec *edits,

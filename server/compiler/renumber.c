@@ -19,7 +19,7 @@ static struct log_place place_by_excerpt(const struct unit *unit, const struct l
                                       unit_place_at(file, (size_t)(found - file->text)).line,
                                       entry->place.byte};
     }
-    return (struct log_place){0};
+    return (struct log_place){};
 }
 
 log_entries renumber_entries(const struct unit *unit, const log_entries *said,
@@ -35,7 +35,7 @@ log_entries renumber_entries(const struct unit *unit, const log_entries *said,
         twins[i] = (struct twin){&real->items[i], *slot};
         *slot = &twins[i];
     }
-    log_entries placed = {0};
+    log_entries placed = {};
     VEC_EACH (entry, said) {
         if (entry->from_assembler)
             continue;

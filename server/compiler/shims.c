@@ -30,7 +30,7 @@ static const struct compiler_header *find_file(const char *name) {
         if (!strcmp(file->name, name))
             return file;
     }
-    return NULL;
+    return nullptr;
 }
 
 const struct compiler_header *shim_find(const char *name) {
@@ -46,7 +46,7 @@ bool shim_is_light(const struct compiler_header *shim) {
 }
 
 header_vec shims_all(struct arena *arena) {
-    header_vec all = {0};
+    header_vec all = {};
     for (const struct compiler_header *file = shim_files; file->name; file++)
         VEC_PUSH(arena, &all, *file);
     for (size_t i = 0; i < COUNT_OF(aliases); i++) {

@@ -3,10 +3,10 @@
 
 #include "server/compiler/compiler.h"
 
-/* Ends with a NULL name. The build generates it. */
+/* Ends with a nullptr name. The build generates it. */
 extern const struct compiler_header shim_files[];
 
-/* The shim that `#include <name>` leads to, or NULL. */
+/* The shim that `#include <name>` leads to, or nullptr. */
 const struct compiler_header *shim_find(const char *name);
 
 /* A light shim includes nothing of the toolkit, so it costs next to nothing. */

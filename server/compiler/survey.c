@@ -61,7 +61,7 @@ static bool looks_declared(struct cpp_token before, struct cpp_token after) {
 
 static void survey_text(struct survey *survey, const char *text) {
     struct cpp_lexer lexer = {.at = text};
-    struct cpp_token before[3] = {0}; /* the nearest first */
+    struct cpp_token before[3] = {}; /* the nearest first */
     for (struct cpp_token token = cpp_next(&lexer); token.kind != CPP_END;) {
         struct cpp_token after = cpp_next(&lexer);
         if (token.kind == CPP_NAME) {

@@ -15,18 +15,18 @@ char *(*toolkit_demangle)(const char *symbol, char *buffer, size_t *size, int *s
 
 static bool load_nvrtc(const char *path) {
     void *library = dlopen(path, RTLD_NOW);
-    bool found = library != NULL;
+    bool found = library != nullptr;
 #define NVRTC_FIND(name) found = found && (nvrtc.name = dlsym(library, "nvrtc" #name));
     NVRTC_FUNCTIONS(NVRTC_FIND)
     return found;
 }
 
-static bool load_demangler(void) {
+static bool load_demangler() {
     void *library = dlopen("libstdc++.so.6", RTLD_LAZY);
     return library && (toolkit_demangle = dlsym(library, "__cxa_demangle"));
 }
 
-static void prepare_process(void) {
+static void prepare_process() {
     /* These would change what NVRTC makes, behind the back of every cache key. */
     unsetenv("NVRTC_APPEND_FLAGS");
     unsetenv("NV_NVVM_VERSION");
@@ -50,7 +50,7 @@ struct compiler_toolchain *toolkit_load(struct arena *arena, const char **error)
         toolkit_path(arena, arena_printf(arena, "lib/libnvrtc-builtins.so.%d.%d", major, minor));
     if (!loaded || !dlopen(builtins, RTLD_NOW)) {
         *error = arena_printf(arena, "cannot load NVRTC: %s", dlerror());
-        return NULL;
+        return nullptr;
     }
     struct compiler_toolchain *toolchain = ARENA_NEW(arena, struct compiler_toolchain);
     toolchain->version = arena_printf(arena, "%d.%d", major, minor);
@@ -60,7 +60,7 @@ struct compiler_toolchain *toolkit_load(struct arena *arena, const char **error)
         VEC_PUSH(arena, &toolchain->sources, sources[i]);
     if (chdir(headers) != 0) {
         *error = arena_printf(arena, "cannot read %s: %s", headers, strerror(errno));
-        return NULL;
+        return nullptr;
     }
     toolchain->builtins = builtins;
     VEC_PUSH(arena, &toolchain->readable, headers);

@@ -23,7 +23,7 @@
     X(SetPCHHeapSize)      \
     X(Version)
 
-#define NVRTC_MEMBER(name) __typeof__(nvrtc##name) *(name);
+#define NVRTC_MEMBER(name) typeof(nvrtc##name) *(name);
 struct nvrtc {
     NVRTC_FUNCTIONS(NVRTC_MEMBER)
 };
@@ -38,5 +38,5 @@ extern char *(*toolkit_demangle)(const char *symbol, char *buffer, size_t *size,
 
 #define TOOLKIT_JIT_LINK "lib/libnvJitLink.so.13"
 
-/* On failure, returns NULL and says why in *error. */
+/* On failure, returns nullptr and says why in *error. */
 struct compiler_toolchain *toolkit_load(struct arena *arena, const char **error);

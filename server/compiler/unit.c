@@ -13,7 +13,7 @@ static const char *clean_text(struct arena *arena, const char *text) {
 
 /* The path of the header `name`, with each "." and ".." that can be resolved taken out. */
 static const char *header_path(struct arena *arena, const char *name) {
-    string_vec steps = {0};
+    string_vec steps = {};
     for (char *rest = arena_printf(arena, "%s", name); rest;) {
         const char *step = strsep(&rest, "/\\");
         if (!strcmp(step, "..") && steps.count && strcmp(steps.items[steps.count - 1], "..") != 0)
@@ -52,7 +52,7 @@ static void add_include(struct unit *unit, struct unit_file *file, struct cpp_to
 
 static void find_directives(struct unit *unit, struct unit_file *file) {
     struct cpp_lexer lexer = {.at = file->text};
-    struct cpp_token before = {0};
+    struct cpp_token before = {};
     const char *last_hash = strrchr(file->text, '#');
     for (bool wanted_name = false; lexer.in_directive || (last_hash && lexer.at <= last_hash);) {
         struct cpp_token token = cpp_next(&lexer);
@@ -145,7 +145,7 @@ size_t unit_opening_length(const struct unit *unit) {
 
 const char *unit_option_macro(struct arena *arena, const char *option) {
     const char *macro = text_after(option, UNIT_DEFINE_OPTION);
-    return macro ? arena_strndup(arena, macro, strcspn(macro, "=(")) : NULL;
+    return macro ? arena_strndup(arena, macro, strcspn(macro, "=(")) : nullptr;
 }
 
 struct unit_edit unit_overwrite(const struct unit *unit, const struct unit_file *file, size_t start,
@@ -178,7 +178,7 @@ static int by_place(const void *left, const void *right) {
 const char *unit_render(const struct unit *unit, const struct unit_file *file, size_t from,
                         size_t to, const edit_vec *edits) {
     struct arena *arena = unit->arena;
-    edit_vec all = {0};
+    edit_vec all = {};
     VEC_EACH (edit, edits)
         if (edit->file == file)
             VEC_PUSH(arena, &all, *edit);
@@ -220,7 +220,7 @@ struct unit_place unit_find(const struct unit *unit, unit_matcher *matches, cons
             token = next;
         }
     }
-    return (struct unit_place){0};
+    return (struct unit_place){};
 }
 
 struct unit_place unit_place_at(const struct unit_file *file, size_t offset) {

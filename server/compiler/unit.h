@@ -18,7 +18,7 @@ struct unit_include {
     size_t offset; /* of the header's name, with its delimiters */
     size_t length;
     const char *name;
-    const struct unit_file *found; /* NULL if it is not the request's */
+    const struct unit_file *found; /* nullptr if it is not the request's */
 };
 
 struct unit_file {
@@ -60,7 +60,7 @@ bool unit_stays_in_toolkit(const struct unit_include *include);
 /* Of the source's opening run of toolkit includes and macros, up to the last include. */
 size_t unit_opening_length(const struct unit *unit);
 
-/* The macro that one of a job's options defines, or NULL. */
+/* The macro that one of a job's options defines, or nullptr. */
 const char *unit_option_macro(struct arena *arena, const char *option);
 
 /* Text that takes the place of a part of a file. */

@@ -6,5 +6,5 @@ struct asset {
     const char *text;
 };
 
-/* In order of path, ending with a NULL one. The build generates it. */
+/* In order of path, ending with a nullptr one. The build generates it. */
 extern const struct asset assets[];

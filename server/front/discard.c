@@ -25,8 +25,7 @@ static void shrink(struct blob *blob) {
     madvise(blob->bytes + blob->size, STEP_BYTES, MADV_DONTNEED);
 }
 
-static void shrink_all(void *unused) {
-    (void)unused;
+static void shrink_all(void *) {
     for (struct blob **link = &first, *blob; (blob = *link);) {
         if (is_large(blob)) {
             shrink(blob);

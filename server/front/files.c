@@ -48,7 +48,7 @@ bool files_state_folder(char path[PATH_MAX]) {
 char *files_read_text(const char *path, const char *what) {
     static const char byte_order_mark[] = "\xEF\xBB\xBF";
     FILE *file = fopen(path, "re");
-    char *text = file ? calloc(1, LARGEST_TEXT_BYTES + 1) : NULL;
+    char *text = file ? calloc(1, LARGEST_TEXT_BYTES + 1) : nullptr;
     size_t size = text ? fread(text, 1, LARGEST_TEXT_BYTES, file) : 0;
     bool ok = false;
     if (!text || ferror(file))
@@ -63,7 +63,7 @@ char *files_read_text(const char *path, const char *what) {
         (void)fclose(file);
     if (!ok) {
         free(text);
-        return NULL;
+        return nullptr;
     }
     size_t mark = strlen(byte_order_mark);
     if (strncmp(text, byte_order_mark, mark) == 0)

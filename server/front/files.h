@@ -2,7 +2,6 @@
 #pragma once
 
 #include <limits.h>
-#include <stdbool.h>
 
 /* `given`, or else the user's folder for ptxd's caches. It is made if it is missing. */
 void files_cache_folder(const char *given, char path[PATH_MAX]);

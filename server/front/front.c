@@ -24,13 +24,11 @@
 #include "server/front/workers/spawner_link.h"
 #include "server/log.h"
 
-static void stop_now(void *unused) {
-    (void)unused;
+static void stop_now(void *) {
     loop_stop(EXIT_SUCCESS);
 }
 
-static void close_port(void *unused) {
-    (void)unused;
+static void close_port(void *) {
     http_drain();
 }
 
@@ -38,8 +36,7 @@ static struct watch signals;
 static struct timer drain_delay = {.fire = close_port};
 static struct timer drain_deadline = {.fire = stop_now};
 
-static void on_signal(void *context, uint32_t events) {
-    (void)events;
+static void on_signal(void *context, uint32_t) {
     const struct config *config = context;
     struct signalfd_siginfo caught;
     if (read(signals.fd, &caught, sizeof caught) != sizeof caught)
@@ -66,7 +63,7 @@ static bool watch_signals(const struct config *config) {
     sigaddset(&set, SIGINT);
     if (config->token_file)
         sigaddset(&set, SIGHUP);
-    sigprocmask(SIG_BLOCK, &set, NULL);
+    sigprocmask(SIG_BLOCK, &set, nullptr);
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
     signals =
@@ -74,7 +71,7 @@ static bool watch_signals(const struct config *config) {
     return loop_watch(&signals, EPOLLIN);
 }
 
-static void raise_descriptor_limit(void) {
+static void raise_descriptor_limit() {
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
@@ -107,7 +104,7 @@ static bool is_guarded(const struct config *config, const struct listener *liste
         LOG("listening on %s, beyond this machine, needs --token-file", listener->name);
     else if (!config->tls_cert)
         LOG("warning: %s", "without --tls-cert, tokens cross the network in the clear");
-    return config->token_file != NULL;
+    return config->token_file != nullptr;
 }
 
 static int run(const struct config *config) {
@@ -120,7 +117,7 @@ static int run(const struct config *config) {
         pch_dir_open(config->cache_dir);
     toolchain_note_start();
     bool mounted = snapshots_open(config->include_dirs, pch_dir_path());
-    const char *pch_dir = config->pch_mb ? pch_dir_path() : NULL;
+    const char *pch_dir = config->pch_mb ? pch_dir_path() : nullptr;
     pch_store_init(pch_dir, (size_t)config->pch_mb << 20);
     struct spawner_settings settings = {.pch_dir = pch_dir,
                                         .libraries_dir = snapshots_path(),

@@ -15,7 +15,7 @@ static TAILQ_HEAD(, timer) timers = TAILQ_HEAD_INITIALIZER(timers);
 static bool stopped;
 static int exit_status;
 
-bool loop_init(void) {
+bool loop_init() {
     epoll_fd = epoll_create1(EPOLL_CLOEXEC);
     if (epoll_fd < 0)
         LOG("%s: %m", "cannot create an epoll descriptor");
@@ -39,7 +39,7 @@ void loop_unwatch(struct watch *watch) {
     control(EPOLL_CTL_DEL, watch, 0);
     for (int i = 0; i < batch_size; i++)
         if (batch[i].data.ptr == watch)
-            batch[i].data.ptr = NULL;
+            batch[i].data.ptr = nullptr;
 }
 
 void timer_stop(struct timer *timer) {
@@ -62,7 +62,7 @@ void timer_start(struct timer *timer, double delay_ms) {
 }
 
 /* Fires the timers that were due on entry; one that restarts itself can't keep sockets waiting. */
-static void fire_timers(void) {
+static void fire_timers() {
     double now = clock_ms();
     for (struct timer *timer; (timer = TAILQ_FIRST(&timers)) && timer->due_ms <= now;) {
         timer_stop(timer);
@@ -70,12 +70,12 @@ static void fire_timers(void) {
     }
 }
 
-static int sleep_ms(void) {
+static int sleep_ms() {
     const struct timer *next = TAILQ_FIRST(&timers);
     return next ? (int)fmax(0, ceil(next->due_ms - clock_ms())) : -1;
 }
 
-int loop_run(void) {
+int loop_run() {
     while (!stopped) {
         batch_size = epoll_wait(epoll_fd, batch, BATCH, sleep_ms());
         for (int i = 0; i < batch_size; i++) {

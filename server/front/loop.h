@@ -1,7 +1,6 @@
 /* The front's main thread: descriptors and timers, and the callbacks that wait on them. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <sys/epoll.h>
 #include <sys/queue.h>
@@ -24,10 +23,10 @@ struct timer {
     TAILQ_ENTRY(timer) link;
 };
 
-bool loop_init(void);
+bool loop_init();
 
 /* Returns the status given to loop_stop(). */
-int loop_run(void);
+int loop_run();
 void loop_stop(int status);
 
 /* `events` are epoll's. After loop_unwatch() the watch is not called again, and may be freed. */

@@ -147,8 +147,7 @@ static void write_caches(struct page *page) {
 #undef TIER_FAMILY
 }
 
-static struct reply *write_page(struct diags *diags, const void *unused) {
-    (void)unused;
+static struct reply *write_page(struct diags *diags, const void *) {
     struct page page = {.text.arena = diags->arena};
     family(&page, "build_info", "gauge", "Versions.");
     buf_printf(&page.text, "ptxd_build_info{version=\"%s\",nvrtc=\"%s\"} 1\n", PTXD_VERSION,
@@ -165,6 +164,6 @@ static struct reply *write_page(struct diags *diags, const void *unused) {
                       (struct slice){page.text.bytes, page.text.length});
 }
 
-struct reply *metrics_page(void) {
-    return reply_write(write_page, NULL);
+struct reply *metrics_page() {
+    return reply_write(write_page, nullptr);
 }

@@ -7,4 +7,4 @@
 void metrics_count_call(const struct call_record *record);
 void metrics_count_compile(enum fate fate, bool ok);
 
-struct reply *metrics_page(void);
+struct reply *metrics_page();

@@ -58,12 +58,12 @@ void reply_replace(struct reply *reply, struct blob *body) {
 }
 
 static void add_text(struct reply *reply, const char *text) {
-    add(reply, (struct slice){text, strlen(text)}, NULL);
+    add(reply, (struct slice){text, strlen(text)}, nullptr);
 }
 
 static struct compiled open_result(const struct blob *result) {
-    struct compiled compiled = {0};
-    wire_decode(NULL, compiled_codec, blob_slice(result), &compiled);
+    struct compiled compiled = {};
+    wire_decode(nullptr, compiled_codec, blob_slice(result), &compiled);
     return compiled;
 }
 
@@ -83,7 +83,7 @@ struct reply *reply_answer(const struct answer *answer, const struct timings *ti
     struct reply *reply =
         reply_new(answer->status, bare ? "application/octet-stream" : "application/json");
     if (!reply)
-        return NULL;
+        return nullptr;
     reply->cubins = answer->cubin_count;
     for (uint32_t i = 0; i < answer->cubin_count; i++)
         reply->cached += answer->cubins[i].cached;
@@ -114,9 +114,9 @@ struct reply *reply_diagnostics(unsigned status, const struct diags *diags) {
     response_open(&text, diags);
     struct blob *head = blob_copy((struct slice){text.bytes, text.length});
     if (!head)
-        return NULL;
+        return nullptr;
     struct answer answer = {status, blob_slice(head), .head_owner = head};
-    struct reply *reply = reply_answer(&answer, &(struct timings){0}, false);
+    struct reply *reply = reply_answer(&answer, &(struct timings){}, false);
     blob_release(head);
     return reply;
 }
@@ -134,7 +134,7 @@ static void run_writer(void *context) {
 }
 
 struct reply *reply_write(reply_writer *write, const void *context) {
-    struct writing writing = {arena_new(WRITER_BUDGET_BYTES), write, context, NULL};
+    struct writing writing = {arena_new(WRITER_BUDGET_BYTES), write, context, nullptr};
     if (writing.arena)
         json_arena_try(writing.arena, run_writer, &writing);
     arena_free(writing.arena);
@@ -171,7 +171,7 @@ struct reply *reply_busy(const char *what) {
 
 struct reply *reply_text(const char *content_type, struct slice text) {
     struct blob *body = blob_copy(text);
-    struct reply *reply = body ? reply_new(MHD_HTTP_OK, content_type) : NULL;
+    struct reply *reply = body ? reply_new(MHD_HTTP_OK, content_type) : nullptr;
     if (reply)
         add(reply, blob_slice(body), body);
     blob_release(body);
@@ -181,7 +181,7 @@ struct reply *reply_text(const char *content_type, struct slice text) {
 struct reply *reply_copy(const struct reply *original) {
     struct reply *reply = malloc(sizeof *reply);
     if (!reply)
-        return NULL;
+        return nullptr;
     *reply = *original;
     for (size_t i = 0; i < reply->count; i++)
         blob_hold(reply->owners[i]);
@@ -191,7 +191,7 @@ struct reply *reply_copy(const struct reply *original) {
 struct reply *reply_json(unsigned status, const json_t *document) {
     const char *text = json_dumps(document, JSON_INDENT(2));
     struct reply *reply =
-        text ? reply_text("application/json", (struct slice){text, strlen(text)}) : NULL;
+        text ? reply_text("application/json", (struct slice){text, strlen(text)}) : nullptr;
     if (reply) {
         reply->status = status;
         add_text(reply, "\n");

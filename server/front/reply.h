@@ -38,8 +38,8 @@ enum { REPLY_PIECES = 2 * TARGET_COUNT + 4, TIMINGS_SIZE = 288 };
 struct reply {
     unsigned status;
     const char *content_type;
-    const char *allow;  /* the header of a 405, or NULL */
-    const char *policy; /* the Content-Security-Policy of a page, or NULL */
+    const char *allow;  /* the header of a 405, or nullptr */
+    const char *policy; /* the Content-Security-Policy of a page, or nullptr */
     uint32_t cubins;    /* for the log */
     uint32_t cached;
     size_t count;
@@ -48,7 +48,7 @@ struct reply {
     char timings[TIMINGS_SIZE];
 };
 
-/* Each returns NULL if there is no memory. */
+/* Each returns nullptr if there is no memory. */
 
 /* With `bare`, a success that has one cubin is just that cubin. */
 struct reply *reply_answer(const struct answer *answer, const struct timings *timings, bool bare);
@@ -61,7 +61,7 @@ struct reply *reply_write(reply_writer *write, const void *context);
 /* For a writer: an answer that is only its diagnostics. */
 struct reply *reply_diagnostics(unsigned status, const struct diags *diags);
 
-/* An answer with one error, about the request as a whole. `help` may be NULL. */
+/* An answer with one error, about the request as a whole. `help` may be nullptr. */
 struct reply *reply_refusal(unsigned status, enum diag_code code, const char *help,
                             const char *format, ...) PRINTF_LIKE(4, 5);
 
@@ -87,5 +87,5 @@ size_t reply_size(const struct reply *reply);
 /* The size of the blobs that have another holder too, or of those that have none. */
 size_t reply_held_bytes(const struct reply *reply, bool shared);
 
-/* Takes a struct reply, or NULL. */
+/* Takes a struct reply, or nullptr. */
 void reply_free(void *reply);

@@ -46,15 +46,15 @@ static const int DENIED_CALLS[] = {
 
 static void allow_matches(int ruleset, const char *const *patterns, size_t count, uint64_t rights) {
     for (size_t i = 0; i < count; i++) {
-        glob_t found = {0};
-        (void)glob(patterns[i], GLOB_NOSORT, NULL, &found);
+        glob_t found = {};
+        (void)glob(patterns[i], GLOB_NOSORT, nullptr, &found);
         for (size_t match = 0; match < found.gl_pathc; match++)
             sandbox_allow_path(ruleset, found.gl_pathv[match], rights);
         globfree(&found);
     }
 }
 
-static bool restrict_writes(void) {
+static bool restrict_writes() {
     /* A rule names an inode, and /proc makes new ones for what nobody holds open. */
     bool pinned = open("/proc/self/task", O_PATH | O_CLOEXEC) >= 0;
     int ruleset = sandbox_ruleset(SANDBOX_FILE_RIGHTS & ~READ_RIGHTS);
@@ -65,9 +65,9 @@ static bool restrict_writes(void) {
     return pinned && sandbox_enforce(ruleset);
 }
 
-bool confine_before_driver(void) {
+bool confine_before_driver() {
     bool ok = prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0;
-    ok &= setrlimit(RLIMIT_CORE, &(struct rlimit){0}) == 0;
+    ok &= setrlimit(RLIMIT_CORE, &(struct rlimit){}) == 0;
     ok &= restrict_writes();
     ok &= sandbox_drop_capabilities();
     return ok;
@@ -87,7 +87,7 @@ static bool deny_if(scmp_filter_ctx filter, int call, struct scmp_arg_cmp condit
     return seccomp_rule_add_array(filter, SCMP_ACT_ERRNO(EPERM), call, 1, &condition) == 0;
 }
 
-static bool restrict_calls(void) {
+static bool restrict_calls() {
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
     if (!filter)
         return false;

@@ -3,11 +3,9 @@
  * the first job is read. Each applies what the machine allows, and returns whether that was all. */
 #pragma once
 
-#include <stdbool.h>
-
 /* What must be in force before the driver starts its threads, since they only inherit it: no
  * capabilities, no programs run, and no file written but the driver's own. */
-bool confine_before_driver(void);
+bool confine_before_driver();
 
 /* What might get in the way of the driver's start: no reading outside the system's folders and
  * that of `library`, and, for every thread, no network and no reaching into other processes. */

@@ -87,7 +87,7 @@ static void launch_own(const struct context *context, enum own_kernel kernel, un
                              1,
                              .sharedMemBytes =
                                  kernel == OWN_WIPE_SHARED ? context->most_shared_bytes : 0};
-    DRIVER(LaunchKernelEx(&config, context->kernels[kernel], params, NULL));
+    DRIVER(LaunchKernelEx(&config, context->kernels[kernel], params, nullptr));
 }
 
 static void read_limits(struct context *context, CUdevice device) {
@@ -100,7 +100,7 @@ static void read_limits(struct context *context, CUdevice device) {
 }
 
 static void load_kernels(struct context *context) {
-    CUmodule module = NULL;
+    CUmodule module = nullptr;
     DRIVER(CtxSetLimit(CU_LIMIT_PRINTF_FIFO_SIZE, PRINTF_BUFFER_BYTES));
     DRIVER(ModuleLoadData(&module, context_ptx));
     for (enum own_kernel kernel = 0; kernel < OWN_COUNT; kernel++)
@@ -117,11 +117,11 @@ const char *context_open(struct arena *arena, struct context *context, const cha
     if (driver_ok() && strcmp(context->identity.uuid, uuid) != 0)
         return arena_printf(arena, "the driver offered %s instead", context->identity.uuid);
     read_limits(context, device);
-    CUcontext primary = NULL;
+    CUcontext primary = nullptr;
     DRIVER(DevicePrimaryCtxRetain(&primary, device));
     DRIVER(CtxSetCurrent(primary));
     load_kernels(context);
-    void *gate = NULL;
+    void *gate = nullptr;
     DRIVER(MemHostAlloc(&gate, sizeof *context->gate, CU_MEMHOSTALLOC_DEVICEMAP));
     DRIVER(MemHostGetDevicePointer(&context->gate_on_device, gate, 0));
     DRIVER(MemAlloc(&context->pool, CONTEXT_POOL_BYTES));
@@ -131,7 +131,7 @@ const char *context_open(struct arena *arena, struct context *context, const cha
         return driver_failure(arena);
     context->gate = gate;
     *context->gate = 0;
-    return NULL;
+    return nullptr;
 }
 
 /* It also launches each of the runner's other kernels once, so that no job pays for a first use. */
@@ -155,7 +155,7 @@ const char *context_probe(struct arena *arena, struct context *context) {
     for (uint32_t i = 0; i < count; i++)
         if (words[i] != i * factor)
             return "the probe kernel gave a wrong result";
-    return NULL;
+    return nullptr;
 }
 
 void context_close_gate(struct context *context) {
@@ -168,7 +168,7 @@ void context_open_gate(struct context *context) {
 }
 
 void context_mark(const struct context *context) {
-    launch_own(context, OWN_MARK, 1, 1, NULL);
+    launch_own(context, OWN_MARK, 1, 1, nullptr);
 }
 
 void context_flush_cache(struct context *context) {
@@ -182,7 +182,7 @@ void context_wipe(const struct context *context, bool local) {
     unsigned waves = 2 * context->multiprocessors;
     CUdeviceptr out = context->pool;
     uint32_t bytes = WIPED_STACK_BYTES;
-    launch_own(context, OWN_WIPE_SHARED, waves, THREADS, NULL);
+    launch_own(context, OWN_WIPE_SHARED, waves, THREADS, nullptr);
     if (local)
         launch_own(context, OWN_WIPE_LOCAL, waves * context->threads_per_multiprocessor / THREADS,
                    THREADS, (void *[]){&out, &bytes});

@@ -28,7 +28,7 @@ struct context {
 /* The PTX of the runner's own kernels, which the driver compiles for whichever GPU it has. */
 extern const char context_ptx[];
 
-/* Each returns NULL, or why the GPU can't be used. */
+/* Each returns nullptr, or why the GPU can't be used. */
 const char *context_open(struct arena *arena, struct context *context, const char *uuid);
 const char *context_probe(struct arena *arena, struct context *context);
 

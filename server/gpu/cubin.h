@@ -12,8 +12,8 @@ struct cubin_symbol {
 
 typedef VEC(struct cubin_symbol) cubin_symbol_vec;
 
-/* The first section of this name. Its `bytes` are NULL if there is none, or if it takes no room in
- * the file. Nothing outside `cubin` is read, whatever its headers say. */
+/* The first section of this name. Its `bytes` are nullptr if there is none, or if it takes no room
+ * in the file. Nothing outside `cubin` is read, whatever its headers say. */
 struct slice cubin_section(struct slice cubin, const char *name);
 
 cubin_symbol_vec cubin_symbols(struct arena *arena, struct slice cubin);

@@ -30,16 +30,16 @@ static CUtensorMapSwizzle swizzle_of(uint32_t bytes) {
 
 /* The driver counts dimensions from the innermost, and takes no stride for that one. */
 void tensormap_encode(const struct launch_buffer *buffer, CUdeviceptr address, void *param) {
-    cuuint64_t extents[TENSORMAP_RANK] = {0};
-    cuuint64_t strides[TENSORMAP_RANK] = {0};
-    cuuint32_t box[TENSORMAP_RANK] = {0};
+    cuuint64_t extents[TENSORMAP_RANK] = {};
+    cuuint64_t strides[TENSORMAP_RANK] = {};
+    cuuint32_t box[TENSORMAP_RANK] = {};
     const cuuint32_t steps[TENSORMAP_RANK] = {1, 1, 1, 1, 1};
     for (uint32_t i = 0; i < buffer->rank && i < TENSORMAP_RANK; i++) {
         extents[i] = buffer->shape[buffer->rank - 1 - i];
         strides[i] = extents[i] * (i ? strides[i - 1] : dtype_bytes(buffer->type));
         box[i] = buffer->tensormap.box[buffer->rank - 1 - i];
     }
-    CUtensorMap map = {0};
+    CUtensorMap map = {};
     void *pointer;
     memcpy(&pointer, &address, sizeof pointer);
     DRIVER(TensorMapEncodeTiled(
@@ -67,7 +67,7 @@ static CUarray create_array(const struct launch_buffer *buffer) {
         .Flags = (image->layered ? CUDA_ARRAY3D_LAYERED : 0U) |
                  (image->cubemap ? CUDA_ARRAY3D_CUBEMAP : 0U) |
                  (buffer->passing == PASS_SURFACE ? CUDA_ARRAY3D_SURFACE_LDST : 0U)};
-    CUarray array = NULL;
+    CUarray array = nullptr;
     DRIVER(Array3DCreate(&array, &descriptor));
     return array;
 }
@@ -88,8 +88,7 @@ static void describe_sampling(const struct launch_buffer *buffer, CUDA_TEXTURE_D
 
 struct device_image image_create(const struct launch_buffer *buffer) {
     struct device_image image = {.array = create_array(buffer)};
-    CUDA_RESOURCE_DESC resource;
-    memset(&resource, 0, sizeof resource); /* an initialiser would leave most of its union */
+    CUDA_RESOURCE_DESC resource = {}; /* with designators, most of its union would not be zero */
     resource.resType = CU_RESOURCE_TYPE_ARRAY;
     resource.res.array.hArray = image.array;
     if (buffer->passing == PASS_SURFACE) {
@@ -97,7 +96,7 @@ struct device_image image_create(const struct launch_buffer *buffer) {
     } else {
         CUDA_TEXTURE_DESC sampling;
         describe_sampling(buffer, &sampling);
-        DRIVER(TexObjectCreate(&image.object, &resource, &sampling, NULL));
+        DRIVER(TexObjectCreate(&image.object, &resource, &sampling, nullptr));
     }
     return image;
 }

@@ -19,13 +19,13 @@ void driver_note(const char *call, CUresult result) {
     driver.failed_call = call;
 }
 
-const char *driver_load(void) {
-    struct link_map *map = NULL;
+const char *driver_load() {
+    struct link_map *map = nullptr;
     library = dlopen("libcuda.so.1", RTLD_NOW);
-    return library && dlinfo(library, RTLD_DI_LINKMAP, &map) == 0 ? map->l_name : NULL;
+    return library && dlinfo(library, RTLD_DI_LINKMAP, &map) == 0 ? map->l_name : nullptr;
 }
 
-static const char *find_calls(void) {
+static const char *find_calls() {
 #define DRIVER_ROW(name, version) {"cu" #name, version, (void **)&driver.name},
     const struct {
         const char *name;
@@ -37,13 +37,13 @@ static const char *find_calls(void) {
         (PFN_cuGetProcAddress_v12000)dlsym(library, "cuGetProcAddress_v2");
     for (size_t i = 0; find && i < COUNT_OF(calls); i++) {
         CUresult result = find(calls[i].name, calls[i].slot, calls[i].version,
-                               CU_GET_PROC_ADDRESS_LEGACY_STREAM, NULL);
+                               CU_GET_PROC_ADDRESS_LEGACY_STREAM, nullptr);
         if (result == CUDA_ERROR_STUB_LIBRARY)
             return "libcuda.so.1 is the toolkit's stub; take its folder out of LD_LIBRARY_PATH";
         if (result != CUDA_SUCCESS || !*calls[i].slot)
             return TOO_OLD;
     }
-    return find ? NULL : TOO_OLD;
+    return find ? nullptr : TOO_OLD;
 }
 
 const char *driver_start(struct arena *arena) {
@@ -55,12 +55,12 @@ const char *driver_start(struct arena *arena) {
     if (driver_ok() && version < LEAST_DRIVER_VERSION)
         return TOO_OLD;
     DRIVER(Init(0));
-    return driver_ok() ? NULL : driver_failure(arena);
+    return driver_ok() ? nullptr : driver_failure(arena);
 }
 
 const char *driver_reason(struct arena *arena) {
-    const char *name = NULL;
-    const char *text = NULL;
+    const char *name = nullptr;
+    const char *text = nullptr;
     driver.GetErrorName(driver.failure, &name);
     driver.GetErrorString(driver.failure, &text);
     return name && text ? arena_printf(arena, "%s (%s)", text, name)
@@ -80,7 +80,7 @@ unsigned driver_attribute(CUdevice device, CUdevice_attribute attribute) {
 
 struct gpu_identity driver_identify(struct arena *arena, CUdevice device) {
     char *name = arena_alloc(arena, NAME_SIZE, 1);
-    CUuuid uuid = {0};
+    CUuuid uuid = {};
     size_t memory = 0;
     DRIVER(DeviceGetName(name, NAME_SIZE - 1, device));
     DRIVER(DeviceGetUuid(&uuid, device));

@@ -67,14 +67,14 @@ extern struct driver {
 #define DRIVER(call) (driver_ok() ? driver_note(#call, driver.call) : (void)0)
 void driver_note(const char *call, CUresult result);
 
-static inline bool driver_ok(void) {
+static inline bool driver_ok() {
     return driver.failure == CUDA_SUCCESS;
 }
 
-/* The library's path, or NULL if the machine has none. Nothing in it is called yet. */
-const char *driver_load(void);
+/* The library's path, or nullptr if the machine has none. Nothing in it is called yet. */
+const char *driver_load();
 
-/* Finds the calls, and initialises the driver. Returns NULL, or why that failed. */
+/* Finds the calls, and initialises the driver. Returns nullptr, or why that failed. */
 const char *driver_start(struct arena *arena);
 
 /* "cuMemAlloc: out of memory (CUDA_ERROR_OUT_OF_MEMORY)", and the same without the call. */

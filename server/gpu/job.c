@@ -57,7 +57,7 @@ static void launch_checked(struct job *job) {
     if (!driver_ok())
         return;
     memory_check_guards(&job->memory, job->diags);
-    job->outcome.contents = job->diags->errors ? NULL : contents;
+    job->outcome.contents = job->diags->errors ? nullptr : contents;
 }
 
 static void take_samples(struct job *job) {
@@ -72,14 +72,14 @@ static void take_samples(struct job *job) {
 static void report_failure(const struct job *job) {
     struct diags *diags = job->diags;
     struct arena *arena = job->arena;
-    struct place place = place_of(path_key(arena, NULL, "run"));
+    struct place place = place_of(path_key(arena, nullptr, "run"));
     const char *name = job->context->identity.name;
     if (!job->launched) {
         diag_error(diags, DIAG_BAD_LAUNCH, place, "the %s could not start the kernel: %s", name,
                    driver_failure(arena));
         return;
     }
-    bool repeating = job->outcome.contents != NULL;
+    bool repeating = job->outcome.contents != nullptr;
     const char *complaint = driver.failure == CUDA_ERROR_ASSERT ? printed_complaint(arena) : "";
     diag_help(diags,
               diag_error(diags, DIAG_FAULT, place, "%s failed on the %s: %s%s%s",

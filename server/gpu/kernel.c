@@ -23,7 +23,7 @@ static unsigned attribute(const struct loaded_kernel *kernel, CUfunction_attribu
 }
 
 static struct place run_field(struct diags *diags, const char *key) {
-    return place_of(path_key(diags->arena, path_key(diags->arena, NULL, "run"), key));
+    return place_of(path_key(diags->arena, path_key(diags->arena, nullptr, "run"), key));
 }
 
 /* The driver copies as many bytes as the cubin says, from each pointer that it is given. */
@@ -99,9 +99,10 @@ void kernel_launch(const struct loaded_kernel *kernel, void **params) {
                              .blockDimY = launch->block[1],
                              .blockDimZ = launch->block[2],
                              .sharedMemBytes = launch->shared_bytes,
-                             .attrs = launch->cluster[0] ? &cluster : NULL,
+                             .attrs = launch->cluster[0] ? &cluster : nullptr,
                              .numAttrs = launch->cluster[0] ? 1 : 0};
-    DRIVER(LaunchKernelEx(&config, kernel->function, launch->params.count ? params : NULL, NULL));
+    DRIVER(LaunchKernelEx(&config, kernel->function, launch->params.count ? params : nullptr,
+                          nullptr));
 }
 
 void kernel_unload(const struct loaded_kernel *kernel) {

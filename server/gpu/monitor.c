@@ -54,7 +54,7 @@ void monitor_read_clocks(struct conditions *conditions) {
 /* Given no room for the list, NVML answers with its length. One of them is this runner. */
 void monitor_count_processes(struct conditions *conditions) {
     unsigned count = 0;
-    int status = nvml.processes ? nvml.processes(nvml.device, &count, NULL) : -1;
+    int status = nvml.processes ? nvml.processes(nvml.device, &count, nullptr) : -1;
     if (status != 0 && status != NVML_ERROR_INSUFFICIENT_SIZE)
         return;
     conditions->knows_processes = true;

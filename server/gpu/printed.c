@@ -22,7 +22,7 @@ static bool capture(int fd) {
     return ok;
 }
 
-bool printed_open(void) {
+bool printed_open() {
     return capture(STDOUT_FILENO) && capture(STDERR_FILENO);
 }
 
@@ -73,7 +73,7 @@ static void empty(FILE *stream) {
     (void)fseek(stream, 0, SEEK_SET);
 }
 
-void printed_discard(void) {
+void printed_discard() {
     empty(stdout);
     empty(stderr);
 }

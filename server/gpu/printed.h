@@ -9,7 +9,7 @@
 #define PRINTED_MARK "<ptxd:5f0c9e>"
 
 /* Points both streams at files in memory that cannot grow. */
-bool printed_open(void);
+bool printed_open();
 
 /* Sets the outcome's `printed` and `printed_truncated` from what has come since printed_discard().
  * With `marked`, that should be between two marks. */
@@ -18,4 +18,4 @@ void printed_take(struct arena *arena, bool marked, struct outcome *outcome);
 /* The first line on standard error, or "". */
 const char *printed_complaint(struct arena *arena);
 
-void printed_discard(void);
+void printed_discard();

@@ -16,7 +16,7 @@ enum { SETUP_BUDGET_BYTES = 16 << 20 };
 static const char *list_gpus(struct arena *arena, struct gpu_survey *survey) {
     const char *error = driver_start(arena);
     if (error)
-        return driver.failure == CUDA_ERROR_NO_DEVICE ? NULL : error;
+        return driver.failure == CUDA_ERROR_NO_DEVICE ? nullptr : error;
     int count = 0;
     DRIVER(DeviceGetCount(&count));
     for (int i = 0; i < count && i < MOST_GPUS; i++) {
@@ -25,17 +25,17 @@ static const char *list_gpus(struct arena *arena, struct gpu_survey *survey) {
         survey->gpus[survey->count++] = driver_identify(arena, device);
     }
     survey->count = driver_ok() ? survey->count : 0;
-    return driver_ok() ? NULL : driver_failure(arena);
+    return driver_ok() ? nullptr : driver_failure(arena);
 }
 
-int survey_main(void) {
+int survey_main() {
     detach_from_front(SURVEY_NAME);
     /* Numbers as nvidia-smi gives them. */
     setenv("CUDA_DEVICE_ORDER", "PCI_BUS_ID", false);
     struct arena *arena = arena_new(SETUP_BUDGET_BYTES);
     if (!arena)
         return EXIT_FAILURE;
-    struct gpu_survey survey = {0};
+    struct gpu_survey survey = {};
     if (driver_load())
         survey.error = list_gpus(arena, &survey);
     bool sent = frames_write_result(wire_encode_in(arena, gpu_survey_codec, &survey), true);
@@ -69,7 +69,7 @@ static struct gpu_report start(struct arena *arena, struct context *context, con
 static bool serve_one(struct context *context) {
     struct gpu_task task = {.context = context};
     struct blob *job = frames_read_job(&task.order, &task.cubin);
-    task.arena = job ? arena_new(JOB_BUDGET_BYTES) : NULL;
+    task.arena = job ? arena_new(JOB_BUDGET_BYTES) : nullptr;
     bool more = task.arena && arena_try(task.arena, job_run, &task) && task.reusable;
     if (job)
         explicit_bzero(job->bytes, job->size);
@@ -83,7 +83,7 @@ int runner_main(const char *uuid, bool confine) {
     struct arena *arena = arena_new(SETUP_BUDGET_BYTES);
     if (!arena)
         return EXIT_FAILURE;
-    struct context context = {0};
+    struct context context = {};
     struct gpu_report report = start(arena, &context, uuid, confine);
     bool more = frames_write_result(wire_encode_in(arena, gpu_report_codec, &report), false) &&
                 !report.error;

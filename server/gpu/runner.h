@@ -2,8 +2,6 @@
  * forked from a process with the driver in it cannot use the driver. */
 #pragma once
 
-#include <stdbool.h>
-
 #define SURVEY_NAME "ptxd-survey"
 #define RUNNER_NAME "ptxd-runner"
 
@@ -14,7 +12,7 @@
 /* Each returns the exit status. */
 
 /* Tells the front which GPUs there are. It makes no context, so it disturbs nobody's timings. */
-int survey_main(void);
+int survey_main();
 
 /* Runs jobs on one GPU, until one spoils it. */
 int runner_main(const char *uuid, bool confine);

@@ -14,9 +14,9 @@ static double launch_timed(const struct timing *timing) {
     if (timing->kernel->launch->flush)
         context_flush_cache(context);
     context_close_gate(context);
-    DRIVER(EventRecord(context->start, NULL));
+    DRIVER(EventRecord(context->start, nullptr));
     kernel_launch(timing->kernel, timing->memory->params);
-    DRIVER(EventRecord(context->stop, NULL));
+    DRIVER(EventRecord(context->stop, nullptr));
     context_open_gate(context);
     DRIVER(CtxSynchronize());
     float ms = 0;

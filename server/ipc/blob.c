@@ -5,7 +5,7 @@
 #include <string.h>
 
 struct blob *blob_new(size_t size) {
-    return blob_resize(NULL, size);
+    return blob_resize(nullptr, size);
 }
 
 struct blob *blob_copy(struct slice bytes) {

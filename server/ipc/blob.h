@@ -15,14 +15,15 @@ struct blob {
     char bytes[];
 };
 
-/* A new blob has one holder. NULL if there is no memory. */
+/* A new blob has one holder. nullptr if there is no memory. */
 struct blob *blob_new(size_t size);
 struct blob *blob_copy(struct slice bytes);
 
-/* For a blob with one holder, or NULL. Without memory it returns NULL and leaves the blob be. */
+/* For a blob with one holder, or nullptr. Without memory it returns nullptr and leaves the blob be.
+ */
 struct blob *blob_resize(struct blob *blob, size_t size);
 
-/* Both do nothing with NULL. The last release frees the blob. */
+/* Both do nothing with nullptr. The last release frees the blob. */
 struct blob *blob_hold(struct blob *blob);
 void blob_release(struct blob *blob);
 

@@ -16,11 +16,11 @@ static bool read_fully(void *into, size_t size) {
 struct blob *frames_read_job(struct slice *order, struct slice *payload) {
     struct job_frame frame;
     if (!read_fully(&frame, sizeof frame))
-        return NULL;
+        return nullptr;
     struct blob *job = blob_new((size_t)frame.order_size + frame.payload_size);
     if (!job || !read_fully(job->bytes, job->size)) {
         blob_release(job);
-        return NULL;
+        return nullptr;
     }
     *order = (struct slice){job->bytes, frame.order_size};
     *payload = (struct slice){job->bytes + frame.order_size, frame.payload_size};

@@ -5,7 +5,7 @@
 
 enum { WORKER_FD = 3 };
 
-/* The next job, which `order` and `payload` then point into. NULL when the front has gone. */
+/* The next job, which `order` and `payload` then point into. nullptr when the front has gone. */
 struct blob *frames_read_job(struct slice *order, struct slice *payload);
 
 /* False when the front has gone. */

@@ -36,16 +36,16 @@ static void errors_codec(struct wire *wire, void *message) {
 }
 
 struct slice diagnostics_encode(const struct diags *diags) {
-    error_vec errors = {0};
+    error_vec errors = {};
     VEC_EACH (diag, &diags->list)
         VEC_PUSH(diags->arena, &errors, **diag);
-    return errors.count ? wire_encode_in(diags->arena, errors_codec, &errors) : (struct slice){0};
+    return errors.count ? wire_encode_in(diags->arena, errors_codec, &errors) : (struct slice){};
 }
 
 struct blob *gpu_report_failure(struct diag error) {
     struct blob *errors = wire_encode(errors_codec, &(error_vec){.items = &error, .count = 1});
     if (!errors)
-        return NULL;
+        return nullptr;
     struct blob *report = wire_encode(
         gpu_report_codec, &(struct gpu_report){GPU_ANSWERED, .diagnostics = blob_slice(errors)});
     blob_release(errors);
@@ -53,7 +53,7 @@ struct blob *gpu_report_failure(struct diag error) {
 }
 
 bool diagnostics_decode(struct slice bytes, struct diags *diags) {
-    error_vec errors = {0};
+    error_vec errors = {};
     if (!wire_decode(diags->arena, errors_codec, bytes, &errors))
         return false;
     VEC_EACH (error, &errors)

@@ -17,7 +17,7 @@ struct gpu_identity {
 };
 
 struct gpu_survey {
-    const char *error; /* why an installed driver shows no GPU; or NULL */
+    const char *error; /* why an installed driver shows no GPU; or nullptr */
     uint32_t count;
     struct gpu_identity gpus[MOST_GPUS];
 };
@@ -36,7 +36,7 @@ enum gpu_step {
 
 struct gpu_report {
     enum gpu_step step;
-    const char *error; /* or NULL */
+    const char *error; /* or nullptr */
     bool confined;     /* with GPU_PROBED */
     /* With GPU_ANSWERED: */
     struct slice diagnostics; /* for diagnostics_decode(); empty if all is well */
@@ -44,12 +44,12 @@ struct gpu_report {
 };
 wire_codec gpu_report_codec;
 
-/* An encoded answer that is only this error. NULL if there is no memory. */
+/* An encoded answer that is only this error. nullptr if there is no memory. */
 struct blob *gpu_report_failure(struct diag error);
 
 struct slice launch_encode(struct arena *arena, const struct launch *launch);
 
-/* NULL if `bytes` are not a launch. The launch points into them. */
+/* nullptr if `bytes` are not a launch. The launch points into them. */
 struct launch *launch_decode(struct arena *arena, struct slice bytes);
 
 struct slice diagnostics_encode(const struct diags *diags);

@@ -7,11 +7,11 @@
 /* A field of numbers alone, of which any value will do. */
 #define WIRE_PLAIN(wire, field) wire_bytes(wire, &(field), sizeof(field))
 
-/* NULL, or `size` bytes. */
+/* nullptr, or `size` bytes. */
 static void optional_bytes_codec(struct wire *wire, const void **bytes, size_t size) {
     struct slice slice = {*bytes, *bytes ? size : 0};
     wire_slice(wire, &slice);
-    *bytes = slice.size && slice.size == size ? slice.bytes : NULL;
+    *bytes = slice.size && slice.size == size ? slice.bytes : nullptr;
 }
 
 static void image_codec(struct wire *wire, struct image *image) {
@@ -98,7 +98,7 @@ struct slice launch_encode(struct arena *arena, const struct launch *launch) {
 
 /* No key on the way to a buffer has an escape in it. */
 static const struct path *path_from(struct arena *arena, const char *pointer) {
-    const struct path *path = NULL;
+    const struct path *path = nullptr;
     while (*pointer++ == '/') {
         size_t length = strcspn(pointer, "/");
         path = path_key(arena, path, arena_strndup(arena, pointer, length));
@@ -155,7 +155,7 @@ struct launch *launch_decode(struct arena *arena, struct slice bytes) {
     struct placed_launch *placed = ARENA_NEW(arena, struct placed_launch);
     if (!wire_decode(arena, placed_launch_codec, bytes, placed) ||
         placed->pointers.count != placed->launch.buffers.count || !is_sound(&placed->launch))
-        return NULL;
+        return nullptr;
     for (size_t i = 0; i < placed->pointers.count; i++)
         placed->launch.buffers.items[i].path = path_from(arena, placed->pointers.items[i]);
     return &placed->launch;

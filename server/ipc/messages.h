@@ -10,7 +10,6 @@
  */
 #pragma once
 
-#include <stdalign.h>
 #include <sys/socket.h>
 
 #include "core/base/target.h"
@@ -49,8 +48,8 @@ enum { SPAWNER_FD = 3, SPAWNER_MESSAGE_BYTES = 8192 };
 
 /* The front's first message to the spawner. */
 struct spawner_settings {
-    const char *pch_dir;       /* or NULL */
-    const char *libraries_dir; /* or NULL */
+    const char *pch_dir;       /* or nullptr */
+    const char *libraries_dir; /* or nullptr */
     uint32_t slots;
     uint32_t memory_mb;
     uint32_t max_timeout_ms;
@@ -60,7 +59,7 @@ wire_codec spawner_settings_codec;
 
 /* The spawner's only message. */
 struct spawner_hello {
-    const char *error; /* why there will be no workers, or NULL */
+    const char *error; /* why there will be no workers, or nullptr */
     const char *nvrtc_version;
     const char *assembler;
     const char *toolchain_sources; /* real paths, a line each; empty where one is missing */

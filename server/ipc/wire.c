@@ -16,21 +16,21 @@ struct wire {
 
 /* A codec that writes stores back only what a field already held. */
 static size_t run_writer(wire_codec *codec, const void *message, char *out) {
-    struct wire wire = {0};
+    struct wire wire = {};
     wire.out = out;
     codec(&wire, (void *)message);
     return wire.at;
 }
 
 struct blob *wire_encode(wire_codec *codec, const void *message) {
-    struct blob *blob = blob_new(run_writer(codec, message, NULL));
+    struct blob *blob = blob_new(run_writer(codec, message, nullptr));
     if (blob)
         run_writer(codec, message, blob->bytes);
     return blob;
 }
 
 struct slice wire_encode_in(struct arena *arena, wire_codec *codec, const void *message) {
-    char *bytes = arena_alloc(arena, run_writer(codec, message, NULL), 1);
+    char *bytes = arena_alloc(arena, run_writer(codec, message, nullptr), 1);
     return (struct slice){bytes, run_writer(codec, message, bytes)};
 }
 
@@ -40,11 +40,11 @@ bool wire_decode(struct arena *arena, wire_codec *codec, struct slice bytes, voi
     return !wire.failed && wire.at == wire.size;
 }
 
-/* The next `size` bytes of the message being read, or NULL. */
+/* The next `size` bytes of the message being read, or nullptr. */
 static const char *take(struct wire *wire, size_t size) {
     wire->failed |= size > wire->size - wire->at;
     if (wire->failed)
-        return NULL;
+        return nullptr;
     wire->at += size;
     return wire->in + wire->at - size;
 }
@@ -98,7 +98,7 @@ void wire_slice(struct wire *wire, struct slice *slice) {
 }
 
 void wire_optional_text(struct wire *wire, const char **text) {
-    struct slice slice = {0};
+    struct slice slice = {};
     if (!wire->in && *text)
         slice = (struct slice){*text, strlen(*text) + 1};
     wire_slice(wire, &slice);
@@ -106,7 +106,7 @@ void wire_optional_text(struct wire *wire, const char **text) {
         return;
     const char *bytes = slice.bytes;
     wire->failed |= slice.size && strnlen(bytes, slice.size) != slice.size - 1;
-    *text = slice.size && !wire->failed ? bytes : NULL;
+    *text = slice.size && !wire->failed ? bytes : nullptr;
 }
 
 void wire_text(struct wire *wire, const char **text) {

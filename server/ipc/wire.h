@@ -13,11 +13,12 @@
 struct wire;
 typedef void wire_codec(struct wire *wire, void *message);
 
-/* NULL if there is no memory. */
+/* nullptr if there is no memory. */
 struct blob *wire_encode(wire_codec *codec, const void *message);
 struct slice wire_encode_in(struct arena *arena, wire_codec *codec, const void *message);
 
-/* False if `bytes` are not exactly one such message. `arena` may be NULL if it has no WIRE_VEC. */
+/* False if `bytes` are not exactly one such message. `arena` may be nullptr if it has no WIRE_VEC.
+ */
 bool wire_decode(struct arena *arena, wire_codec *codec, struct slice bytes, void *message);
 
 /* For codecs. */
@@ -31,11 +32,10 @@ void wire_optional_text(struct wire *wire, const char **text);
 
 /* An enum, a count or an index, which must be less than `end`. */
 #define WIRE_BELOW(wire, field, end) \
-    ((field) = (__typeof__(field))wire_below(wire, (uint32_t)(field), end))
+    ((field) = (typeof(field))wire_below(wire, (uint32_t)(field), end))
 uint32_t wire_below(struct wire *wire, uint32_t number, uint32_t end);
 
 /* A VEC's count. The codec goes on to name each item. */
 #define WIRE_VEC(wire, vec) \
-    ((vec)->items =         \
-         wire_items(wire, (vec)->items, &(vec)->count, sizeof(__typeof__(*(vec)->items))))
+    ((vec)->items = wire_items(wire, (vec)->items, &(vec)->count, sizeof(typeof(*(vec)->items))))
 void *wire_items(struct wire *wire, void *items, size_t *count, size_t item_size);

@@ -9,8 +9,8 @@ void build_task(void *context) {
     struct task *task = context;
     enum pch_verdict verdict = PCH_FAILED;
     if (!task->out_of_memory) {
-        struct build_order order = {0};
-        struct pch_recipe recipe = {0};
+        struct build_order order = {};
+        struct pch_recipe recipe = {};
         task_decode(task, build_order_codec, task->order, &order);
         task_decode(task, pch_recipe_codec, task->payload, &recipe);
         verdict = pch_make(task->arena, task->setup->toolchain, &recipe, order.pch_path);

@@ -48,7 +48,7 @@ static struct slice write_fields(struct arena *arena, const struct compile_unit 
     json_write_string(&out, target_info(unit->job.target)->name);
     write_functions(&out, unit, result);
     write_data(&out, (struct slice){result->cubin, result->cubin_size});
-    json_write_field(&out, "ptx", unit->job.want_ptx ? result->ptx : NULL);
+    json_write_field(&out, "ptx", unit->job.want_ptx ? result->ptx : nullptr);
     json_write_field(&out, "sass", sass);
     return (struct slice){out.bytes, out.length};
 }
@@ -65,7 +65,7 @@ static const char *take_sass(struct arena *arena, struct compiler_result *result
         result->transient = true;
         fail(arena, result, DIAG_COMPILER_CRASH, "nvdisasm could not disassemble the cubin");
     }
-    return sass ? text_presentable(arena, sass, strlen(sass)) : NULL;
+    return sass ? text_presentable(arena, sass, strlen(sass)) : nullptr;
 }
 
 static void limit_output(struct arena *arena, struct compiler_result *result, const char *sass) {
@@ -82,11 +82,11 @@ static void limit_output(struct arena *arena, struct compiler_result *result, co
 void compile_task(void *context) {
     struct task *task = context;
     struct arena *arena = task->arena;
-    struct compile_order order = {0};
-    struct compile_unit unit = {0};
-    struct compiled compiled = {0};
+    struct compile_order order = {};
+    struct compile_unit unit = {};
+    struct compiled compiled = {};
     struct compiler_result result = {.transient = true};
-    const char *sass = NULL;
+    const char *sass = nullptr;
     if (task->out_of_memory) {
         fail(arena, &result, DIAG_COMPILER,
              "the compile needs more memory than a worker may use (limit `worker_memory_bytes`)");
@@ -96,13 +96,13 @@ void compile_task(void *context) {
         unit.job.target = order.target;
         struct compiler_job job = unit.job;
         struct shelf *shelf = shelf_new(arena, task->setup->settings.pch_dir);
-        job.shelf = shelf->pch_dir ? &shelf->for_compiler : NULL;
+        job.shelf = shelf->pch_dir ? &shelf->for_compiler : nullptr;
         job.want_ptx |= unit.want_runnable;
         result = unit.is_ptx ? assembler_run(arena, task->setup->assembler, &job)
                              : compiler_run(arena, &job);
         if (shelf->report.count)
             compiled.pch_report = wire_encode_in(arena, pch_report_codec, &shelf->report);
-        limit_output(arena, &result, NULL);
+        limit_output(arena, &result, nullptr);
         if (result.ok && unit.want_sass)
             sass = take_sass(arena, &result);
         if (sass)

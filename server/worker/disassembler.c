@@ -40,7 +40,7 @@ static char *library_at(struct arena *arena, const void *address) {
 }
 
 static bool confine(struct arena *arena, const struct worker_setup *setup) {
-    struct sandbox sandbox = {0};
+    struct sandbox sandbox = {};
     VEC_PUSH(arena, &sandbox.programs, tools_path(arena, DISASSEMBLER));
     const void *loader = (const void *)getauxval(AT_BASE); /* NOLINT(performance-no-int-to-ptr) */
     VEC_PUSH(arena, &sandbox.programs, library_at(arena, loader));
@@ -59,7 +59,8 @@ static bool receive_cubin(struct arena *arena) {
     return read_whole(WORKER_FD, cubin, size) && write(STDIN_FILENO, cubin, size) == (ssize_t)size;
 }
 
-static _Noreturn void run_standby(struct arena *arena, const struct worker_setup *setup, int text) {
+[[noreturn]] static void run_standby(struct arena *arena, const struct worker_setup *setup,
+                                     int text) {
     prctl(PR_SET_NAME, "ptxd-sass");
     bool ready = prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 &&
                  dup2(memfd_create("cubin", 0), STDIN_FILENO) == STDIN_FILENO &&
@@ -67,7 +68,7 @@ static _Noreturn void run_standby(struct arena *arena, const struct worker_setup
     closefrom(WORKER_FD + 1);
     if (ready && confine(arena, setup) && receive_cubin(arena) && close(WORKER_FD) == 0)
         execve(tools_path(arena, DISASSEMBLER),
-               (char *[]){"nvdisasm", "--print-code", "/dev/stdin", NULL}, (char *[]){NULL});
+               (char *[]){"nvdisasm", "--print-code", "/dev/stdin", nullptr}, (char *[]){nullptr});
     _exit(EXIT_FAILURE);
 }
 
@@ -89,8 +90,8 @@ static bool launch_one(struct arena *arena, const struct worker_setup *setup) {
     return sent && !status;
 }
 
-static _Noreturn void run_launcher(struct arena *arena, const struct worker_setup *setup,
-                                   int socket) {
+[[noreturn]] static void run_launcher(struct arena *arena, const struct worker_setup *setup,
+                                      int socket) {
     bool working = prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && dup2(socket, WORKER_FD) == WORKER_FD;
     closefrom(WORKER_FD + 1);
     while (working)
@@ -117,7 +118,7 @@ const char *disassemble(struct arena *arena, struct slice cubin) {
     (void)signal(SIGPIPE, SIG_IGN);
     bool sent = write(launcher, &cubin.size, sizeof cubin.size) == sizeof cubin.size &&
                 write(launcher, cubin.bytes, cubin.size) == (ssize_t)cubin.size;
-    struct ending ending = {0};
+    struct ending ending = {};
     bool answered = read_whole(launcher, &ending, sizeof ending);
     char *text = arena_alloc(arena, ending.text_size + 1, 1);
     if (sent && answered && !ending.status && read_whole(launcher, text, ending.text_size))
@@ -128,5 +129,5 @@ const char *disassemble(struct arena *arena, struct slice cubin) {
     /* That was no fault of the cubin's, and a killed worker's job is given to another. */
     if (was_killed(status))
         (void)raise(SIGKILL);
-    return NULL;
+    return nullptr;
 }

@@ -13,5 +13,5 @@
 /* Call it before the worker takes its own name and sandbox. If it fails, so does disassemble(). */
 void disassembler_start(struct arena *arena, const struct worker_setup *setup);
 
-/* NULL if nvdisasm failed, and then it will not work again in this process. */
+/* nullptr if nvdisasm failed, and then it will not work again in this process. */
 const char *disassemble(struct arena *arena, struct slice cubin);

@@ -36,7 +36,7 @@ static void note(struct explainer *explainer, enum target target, struct place p
 }
 
 static struct place input_place(struct arena *arena, const struct request *request) {
-    return place_of(path_key(arena, NULL, request_input(request)));
+    return place_of(path_key(arena, nullptr, request_input(request)));
 }
 
 struct place explain_place(struct arena *arena, const struct request *request,
@@ -45,11 +45,11 @@ struct place explain_place(struct arena *arena, const struct request *request,
     if (message->origin == COMPILER_ORIGIN_SOURCE && message->line)
         return source_map_find(map, message->line, message->column);
     if (message->origin == COMPILER_ORIGIN_HEADER && index < request->headers.count)
-        return (struct place){
-            path_key(arena, path_key(arena, NULL, "headers"), request->headers.items[index].name),
-            message->line, message->column};
+        return (struct place){path_key(arena, path_key(arena, nullptr, "headers"),
+                                       request->headers.items[index].name),
+                              message->line, message->column};
     if (message->origin == COMPILER_ORIGIN_NAME && index < request->names.count)
-        return place_of(path_index(arena, path_key(arena, NULL, "names"), index));
+        return place_of(path_index(arena, path_key(arena, nullptr, "names"), index));
     if (message->origin == COMPILER_ORIGIN_OPTION && index < request->options.items.count)
         return options_place(arena, request->options.items.items[index]);
     return input_place(arena, request);
@@ -58,7 +58,7 @@ struct place explain_place(struct arena *arena, const struct request *request,
 /* Returns whether the messages account for the outcome. */
 static bool note_messages(struct explainer *explainer, enum target target,
                           const struct target_outcome *outcome) {
-    message_vec messages = {0};
+    message_vec messages = {};
     if (outcome->messages.size &&
         !wire_decode(explainer->arena, message_vec_codec, outcome->messages, &messages))
         return false;
@@ -75,7 +75,7 @@ static void note_outcome(struct explainer *explainer, enum target target,
                          const struct target_outcome *outcome, uint32_t timeout_ms) {
     struct arena *arena = explainer->arena;
     if (outcome->fate == FATE_TIMED_OUT)
-        note(explainer, target, place_of(path_key(arena, NULL, "timeout_ms")),
+        note(explainer, target, place_of(path_key(arena, nullptr, "timeout_ms")),
              &(struct compiler_message){
                  .code = DIAG_TIMEOUT,
                  .text = arena_printf(arena, "the compile did not finish in %u ms", timeout_ms),

@@ -29,7 +29,7 @@ struct planner {
 };
 
 static struct place field_place(struct arena *arena, const char *field) {
-    return place_of(path_key(arena, NULL, field));
+    return place_of(path_key(arena, nullptr, field));
 }
 
 static struct findings_launch known_launch(const struct run_request *run) {
@@ -55,17 +55,17 @@ static struct program prepare(const struct request *request, struct diags *diags
         slips_check_cuda(request->cuda, diags);
     struct program program = {.source = request->cuda ? request->cuda : request->ptx,
                               .outputs.arena = diags->arena};
-    struct place first_line = {path_key(diags->arena, NULL, request_input(request)), 1, 1};
+    struct place first_line = {path_key(diags->arena, nullptr, request_input(request)), 1, 1};
     VEC_PUSH(diags->arena, &program.map, (struct source_span){1, true, first_line});
     return program;
 }
 
-/* The field that brings C++ of the user's own to the compiler, or NULL. */
+/* The field that brings C++ of the user's own to the compiler, or nullptr. */
 static const char *cpp_field(const struct planner *planner) {
     const struct request *request = &planner->request;
     if (request->cuda || planner->program.has_prelude)
         return request_input(request);
-    return request->headers.count ? "headers" : request->names.count ? "names" : NULL;
+    return request->headers.count ? "headers" : request->names.count ? "names" : nullptr;
 }
 
 static void require_sandbox(struct planner *planner) {
@@ -103,7 +103,7 @@ static struct compile_unit make_unit(const struct planner *planner) {
     bool is_ptx = request->ptx || request->direct;
     struct compile_unit unit = {.job = {.source = planner->program.source,
                                         .generated = !request->cuda && !request->ptx,
-                                        .users_cpp = cpp_field(planner) != NULL,
+                                        .users_cpp = cpp_field(planner) != nullptr,
                                         .names = request->names,
                                         .options = is_ptx ? request->direct_options.assembler_flags
                                                           : request->options.flags,
@@ -156,7 +156,7 @@ static void check_run(struct planner *planner) {
         return;
     struct arena *arena = planner->diags->arena;
     entry_vec entries = program_run_entries(arena, &planner->program);
-    const struct launch *launch = NULL;
+    const struct launch *launch = nullptr;
     if (entries.count)
         launch = run_bind(&request->run, &entries, request->targets.items[0], planner->diags);
     else
@@ -166,7 +166,7 @@ static void check_run(struct planner *planner) {
         planner->plan.launch = launch_encode(arena, launch);
     if (request->run.device == RUN_SIMULATOR && request->run.repeat)
         diag_warning(planner->diags, DIAG_SIM_UNSUPPORTED,
-                     place_of(path_key(arena, path_key(arena, NULL, "run"), "repeat")),
+                     place_of(path_key(arena, path_key(arena, nullptr, "run"), "repeat")),
                      "the simulator has no timings, so the kernel runs once");
 }
 
@@ -177,7 +177,7 @@ static struct runnable runnable_of(const struct planner *planner) {
     return runnable;
 }
 
-/* NULL after a report. */
+/* nullptr after a report. */
 static const struct launch *bind_run(struct planner *planner) {
     const struct request *request = &planner->request;
     const struct run_order *order = &planner->order.run;
@@ -185,12 +185,12 @@ static const struct launch *bind_run(struct planner *planner) {
     entry_vec entries = program_run_entries(arena, &planner->program);
     if (!entries.count) {
         struct runnable runnable = runnable_of(planner);
-        const struct ptx_module *module = planner->module = ptx_parse(arena, runnable.ptx, NULL);
+        const struct ptx_module *module = planner->module = ptx_parse(arena, runnable.ptx, nullptr);
         if (module->unread) {
             diag_error(planner->diags, DIAG_BAD_LAUNCH, field_place(arena, "run"),
                        "ptxd cannot read the kernels' parameters from line %u of the PTX: %s",
                        module->unread_place.line, module->unread);
-            return NULL;
+            return nullptr;
         }
         entries = runnable_entries(&runnable, module);
     }
@@ -202,8 +202,8 @@ static void run_on_simulator(struct planner *planner, const struct launch *launc
     struct compile_unit unit = make_unit(planner);
     unit.job.target = planner->request.targets.items[planner->order.run.part];
     struct simulation simulation = {
-        &planner->request, &planner->program.map, unit.is_ptx ? NULL : &unit.job,
-        planner->module ? planner->module : ptx_parse(arena, runnable_of(planner).ptx, NULL),
+        &planner->request, &planner->program.map, unit.is_ptx ? nullptr : &unit.job,
+        planner->module ? planner->module : ptx_parse(arena, runnable_of(planner).ptx, nullptr),
         launch};
     planner->plan.simulated_ms = simulate(&simulation, &planner->program.outputs, planner->diags);
 }
@@ -216,7 +216,7 @@ static void plan_run(struct planner *planner) {
     planner->plan.run_timeout_ms = planner->request.run.timeout_ms;
     if (order->stage == RUN_FAILED && !diagnostics_decode(order->diagnostics, diags))
         diag_error(diags, DIAG_FAULT, place, "the process that drives the GPU sent nonsense");
-    const struct launch *launch = order->stage == RUN_TO_BIND ? bind_run(planner) : NULL;
+    const struct launch *launch = order->stage == RUN_TO_BIND ? bind_run(planner) : nullptr;
     if (launch && planner->plan.device == RUN_GPU)
         planner->plan.launch = launch_encode(diags->arena, launch);
     else if (launch)
@@ -268,7 +268,7 @@ void plan_task(void *context) {
     struct planner planner = {.task = task, .diags = diags_new(task->arena)};
     task_decode(task, plan_order_codec, task->order, &planner.order);
     if (task->out_of_memory)
-        diag_error(planner.diags, DIAG_TOO_COMPLEX, place_of(NULL),
+        diag_error(planner.diags, DIAG_TOO_COMPLEX, place_of(nullptr),
                    "the request needs more than the %u MiB of memory that a worker may use (limit "
                    "`worker_memory_bytes`)",
                    task->setup->settings.memory_mb);

@@ -16,7 +16,7 @@ entry_vec runnable_entries(const struct runnable *runnable, const struct ptx_mod
     struct map by_symbol = {.arena = module->arena};
     VEC_EACH (entry, &declared)
         *map_slot(&by_symbol, entry->symbol) = entry;
-    entry_vec entries = {0};
+    entry_vec entries = {};
     VEC_EACH (function, &runnable->functions) {
         struct entry *entry = map_get(&by_symbol, function->symbol);
         if (!entry)

@@ -81,13 +81,13 @@ static bool limit(unsigned resource, rlim_t most) {
     return setrlimit(resource, &(struct rlimit){value, value}) == 0;
 }
 
-static rlim_t mapped_bytes(void) {
+static rlim_t mapped_bytes() {
     char line[128] = "";
     FILE *file = fopen("/proc/self/statm", "re");
     bool known = file && fgets(line, sizeof line, file);
     if (file)
         (void)fclose(file);
-    return known ? strtoul(line, NULL, 10) * (rlim_t)getpagesize() : 0;
+    return known ? strtoul(line, nullptr, 10) * (rlim_t)getpagesize() : 0;
 }
 
 bool sandbox_limit(uint32_t memory_mb) {
@@ -170,9 +170,9 @@ static bool restrict_calls(const struct sandbox *sandbox) {
 }
 
 /* A daemon that runs as root would otherwise have workers that can raise their own limits. */
-bool sandbox_drop_capabilities(void) {
+bool sandbox_drop_capabilities() {
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
-    struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {0};
+    struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {};
     return syscall(SYS_capset, &header, none) == 0;
 }
 

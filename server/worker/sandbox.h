@@ -8,8 +8,8 @@
 struct sandbox {
     string_vec readable;         /* files, and folders whose files may be read and listed */
     string_vec programs;         /* files that may be run */
-    const char *unlisted_folder; /* one whose files may be read by name only; or NULL */
-    const char *scratch_folder;  /* where plain files may be made, written and removed; or NULL */
+    const char *unlisted_folder; /* one whose files may be read by name only; or nullptr */
+    const char *scratch_folder; /* where plain files may be made, written and removed; or nullptr */
 };
 
 /* Lets the process grow by `memory_mb`, and bounds its stack and the files it writes. */
@@ -28,4 +28,4 @@ int sandbox_ruleset(uint64_t rights);
 bool sandbox_allow_path(int ruleset, const char *path, uint64_t rights);
 bool sandbox_enforce(int ruleset);
 
-bool sandbox_drop_capabilities(void);
+bool sandbox_drop_capabilities();

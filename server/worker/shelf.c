@@ -16,11 +16,11 @@ void pch_recipe_codec(struct wire *wire, void *message) {
 struct item {
     struct slice recipe; /* empty if there is none */
     struct digest key;
-    const char *path; /* NULL unless the file is there */
+    const char *path; /* nullptr unless the file is there */
 };
 
 static struct item look_for(const struct shelf *shelf, const struct pch_recipe *recipe) {
-    struct item item = {0};
+    struct item item = {};
     if (!recipe->files.count)
         return item;
     item.recipe = wire_encode_in(shelf->arena, pch_recipe_codec, recipe);
@@ -29,7 +29,7 @@ static struct item look_for(const struct shelf *shelf, const struct pch_recipe *
     digest_hex(&item.key, name);
     const char *path = arena_printf(shelf->arena, PCH_READY_PATH, shelf->pch_dir, name,
                                     recipe->aside.count ? PCH_PROOF_ENDING : PCH_HEAD_ENDING);
-    item.path = access(path, R_OK) == 0 ? path : NULL;
+    item.path = access(path, R_OK) == 0 ? path : nullptr;
     return item;
 }
 
@@ -55,7 +55,7 @@ static const char *find(struct pch_shelf *for_compiler, const struct pch_recipes
     if (!chosen.path) {
         add_note(shelf, (struct pch_note){PCH_MISSED, shared.key, proof.recipe, shared.recipe,
                                           chosen.recipe, recipes->may_be_rare});
-        return NULL;
+        return nullptr;
     }
     if (may_share && proof.path)
         add_note(shelf, (struct pch_note){PCH_USED, .key = proof.key});

@@ -13,7 +13,7 @@ struct locator {
     const struct simulation *simulation;
     struct arena *arena;
     struct compiler_trace trace;
-    const struct ptx_module *traced; /* NULL until a fault needs it */
+    const struct ptx_module *traced; /* nullptr until a fault needs it */
     double tracing_ms;
 };
 
@@ -27,7 +27,7 @@ static const struct ptx_instruction *find_twin(const struct ptx_function *functi
     VEC_EACH (each, &function->instructions)
         if (strcmp(each->opcode->text, site.instruction->opcode->text) == 0 && earlier-- == 0)
             return each;
-    return NULL;
+    return nullptr;
 }
 
 /* Code that belongs to no line, such as a hoisted load, goes with what follows it. */
@@ -42,7 +42,7 @@ static struct place place_of_twin(const struct locator *locator,
     const struct simulation *simulation = locator->simulation;
     return message.line
                ? explain_place(locator->arena, simulation->request, simulation->map, &message)
-               : place_of(NULL);
+               : place_of(nullptr);
 }
 
 static struct place locate(void *context, struct sim_site site) {
@@ -54,20 +54,20 @@ static struct place locate(void *context, struct sim_site site) {
     if (!locator->traced) {
         double started_ms = clock_ms();
         locator->trace = compiler_trace(locator->arena, simulation->job);
-        locator->traced = ptx_parse(locator->arena, locator->trace.ptx, NULL);
+        locator->traced = ptx_parse(locator->arena, locator->trace.ptx, nullptr);
         locator->tracing_ms = clock_ms() - started_ms;
     }
     VEC_EACH (function, &locator->traced->functions)
         if (!locator->traced->unread && strcmp((*function)->name, site.function->name) == 0)
             return place_of_twin(locator, *function, site);
-    return place_of(NULL);
+    return place_of(nullptr);
 }
 
 double simulate(const struct simulation *simulation, struct buf *out, struct diags *diags) {
     struct arena *arena = diags->arena;
     struct locator locator = {simulation, .arena = arena};
     struct sim_job job = {simulation->module, simulation->launch, locate, &locator,
-                          place_of(path_key(arena, NULL, request_input(simulation->request)))};
+                          place_of(path_key(arena, nullptr, request_input(simulation->request)))};
     double started_ms = clock_ms();
     struct outcome outcome = sim_run(&job, diags);
     double run_ms = clock_ms() - started_ms - locator.tracing_ms;

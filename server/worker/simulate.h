@@ -8,7 +8,7 @@
 struct simulation {
     const struct request *request;
     const source_map *map;          /* of the source that was compiled or assembled */
-    const struct compiler_job *job; /* that made the PTX, or NULL if the source is the PTX */
+    const struct compiler_job *job; /* that made the PTX, or nullptr if the source is the PTX */
     const struct ptx_module *module;
     const struct launch *launch;
 };

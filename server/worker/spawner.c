@@ -26,7 +26,7 @@ enum { SPAWNER_BUDGET_BYTES = 256 << 20 };
 
 /* So that Ctrl-C and a signal to the front's group reach only the front. Not by a new session:
  * Linux may schedule each as a whole, and workers' niceness would then count for nothing. */
-static void leave_terminal(void) {
+static void leave_terminal() {
     setpgid(0, 0);
     int terminal = open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (terminal >= 0) {
@@ -38,7 +38,7 @@ static void leave_terminal(void) {
 static void start_afresh(const char *name) {
     sigset_t none;
     sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
+    sigprocmask(SIG_SETMASK, &none, nullptr);
     closefrom(SPAWNER_FD + 1);
     prctl(PR_SET_NAME, name);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -86,13 +86,13 @@ static bool warm_up(struct arena *arena, struct worker_setup *setup) {
     json_object_seed(0);
     isa_grammar();
     setup->toolchain = compiler_load(arena, &hello.error);
-    setup->assembler = setup->toolchain ? assembler_load_best(arena, &hello.error) : NULL;
+    setup->assembler = setup->toolchain ? assembler_load_best(arena, &hello.error) : nullptr;
     setup->has_disassembler = access(tools_path(arena, DISASSEMBLER), X_OK) == 0;
     if (setup->assembler) {
         if (setup->settings.pch_dir)
             pch_reserve_heap(arena, setup->settings.pch_dir);
         setup->sandboxed = sandbox_works(setup);
-        hello = (struct spawner_hello){NULL,
+        hello = (struct spawner_hello){nullptr,
                                        setup->toolchain->version,
                                        setup->assembler->name,
                                        list_sources(arena, setup->toolchain),
@@ -105,7 +105,7 @@ static bool warm_up(struct arena *arena, struct worker_setup *setup) {
 
 /* Returns the socket that came with the command, or -1 when the front has gone. */
 static int receive_command(struct spawner_command *command) {
-    struct descriptor_message control = {0};
+    struct descriptor_message control = {};
     struct msghdr message = {.msg_iov = &(struct iovec){command, sizeof *command},
                              .msg_iovlen = 1,
                              .msg_control = &control,
@@ -128,7 +128,7 @@ static bool end_worker(pid_t pid) {
     int status = 0;
     if (pid <= 0 || kill(-pid, SIGKILL) != 0 || waitpid(pid, &status, 0) != pid)
         return false;
-    while (waitpid(-pid, NULL, 0) > 0)
+    while (waitpid(-pid, nullptr, 0) > 0)
         continue;
     if (WIFSIGNALED(status) && WTERMSIG(status) != SIGKILL)
         LOG("worker %d died: %s", (int)pid, strsignal(WTERMSIG(status)));
@@ -168,12 +168,12 @@ static void obey(struct arena *arena, const struct worker_setup *setup) {
         end_worker(workers[slot]);
 }
 
-int spawner_main(void) {
+int spawner_main() {
     start_afresh(SPAWNER_NAME);
     leave_terminal();
     prctl(PR_SET_CHILD_SUBREAPER, 1); /* for the disassembler of a worker that has ended */
     struct arena *arena = arena_new(SPAWNER_BUDGET_BYTES);
-    struct worker_setup setup = {0};
+    struct worker_setup setup = {};
     bool ready = arena && receive_settings(arena, &setup.settings) && warm_up(arena, &setup);
     if (ready)
         obey(arena, &setup);

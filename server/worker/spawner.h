@@ -5,7 +5,7 @@
 #define SPAWNER_NAME "ptxd-spawner"
 
 /* Returns the exit status once the front has closed the socket. */
-int spawner_main(void);
+int spawner_main();
 
 /* The first step of each other process that the front runs. It gets a session of its own. */
 void detach_from_front(const char *name);

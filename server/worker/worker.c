@@ -23,7 +23,7 @@ enum { SMALL_BUDGET_BYTES = 1 << 20, NICENESS = 10 };
 static const struct duty {
     const char *process_name;
     void (*run)(void *task);
-    void (*warm_up)(const struct worker_setup *setup); /* or NULL */
+    void (*warm_up)(const struct worker_setup *setup); /* or nullptr */
     bool runs_nvrtc;
     int niceness; /* on top of every worker's */
     long retire_above_mb;
@@ -96,7 +96,7 @@ static bool grant_libraries(struct arena *arena, const char *folder, struct sand
 
 static bool confine(struct arena *arena, const struct worker_setup *setup,
                     struct spawner_command post) {
-    struct sandbox sandbox = {0};
+    struct sandbox sandbox = {};
     if (DUTIES[post.role].runs_nvrtc) {
         VEC_EACH (folder, &setup->toolchain->readable)
             VEC_PUSH(arena, &sandbox.readable, *folder);
@@ -115,7 +115,7 @@ static bool confine(struct arena *arena, const struct worker_setup *setup,
 /* To the front, or a cache hit would wait for a busy worker's turn on the CPU to end. */
 static void give_way(const struct duty *duty) {
     if (sched_getscheduler(0) == SCHED_OTHER)
-        sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
+        sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){});
     setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS + duty->niceness);
 }
 
@@ -130,7 +130,7 @@ int worker_main(struct arena *arena, const struct worker_setup *setup, struct sp
         return EXIT_FAILURE;
     if (duty->warm_up)
         duty->warm_up(setup);
-    for (bool more = frames_write_result((struct slice){0}, after_crash); more;)
+    for (bool more = frames_write_result((struct slice){}, after_crash); more;)
         more = serve_one(setup, duty);
     return EXIT_SUCCESS;
 }

@@ -25,8 +25,7 @@ static double sample_new(const struct side *side, int round) {
     return time_process(side, 5000 + round);
 }
 
-static double sample_same(const struct side *side, int round) {
-    (void)round;
+static double sample_same(const struct side *side, int) {
     return time_process(side, 1);
 }
 
@@ -49,7 +48,7 @@ static void compare_with_sccache(struct side ptxc) {
     close(listen_on_free_port(&port));
     setenv("SCCACHE_SERVER_PORT", format("%d", port), true);
     setenv("SCCACHE_DIR", format("%s/sccache", folder), true);
-    sccache.sample = is_installed("sccache") && is_installed("nvcc") ? sample_same : NULL;
+    sccache.sample = is_installed("sccache") && is_installed("nvcc") ? sample_same : nullptr;
     compare("ptxc, a hit; sccache nvcc, a hit", "under 10 ms", ptxc, sccache);
     if (sccache.sample) {
         const char *hits = text_past(shell(folder, "sccache --stop-server")->out, "Cache hits");
@@ -64,7 +63,7 @@ void compare_clients(const struct daemon *daemon) {
     printf("\n" COLUMNS, "whole processes, median ms", "ptxc", "other", "speed-up", "goal");
     json_t *arguments = json("['-arch=sm_90', '-cubin', 'k.cu', '-o', 'k.cubin']");
     struct side ptxc = {sample_new, daemon, ptxc_path(), .request = arguments};
-    struct side nvcc = {is_installed("nvcc") ? sample_new : NULL, .path = "nvcc",
+    struct side nvcc = {is_installed("nvcc") ? sample_new : nullptr, .path = "nvcc",
                         .request = arguments};
     setenv("PTXD_URL", url_of(daemon->port), true);
     compare("ptxc, a new file; nvcc", "8x", ptxc, nvcc);

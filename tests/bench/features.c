@@ -166,8 +166,7 @@ static const struct feature {
     {"run, 1 MiB out", "run", bytes_out, "", false},
 };
 
-static double sample_ptxc(const struct side *side, int round) {
-    (void)round;
+static double sample_ptxc(const struct side *side, int) {
     return measure_process(folder, side->path, side->request);
 }
 
@@ -189,10 +188,9 @@ static void print_feature_at(const struct feature *feature, int scale) {
 }
 
 /* From the start of a daemon with empty caches to its first cubin. */
-static double sample_cold_start(const struct side *side, int round) {
-    (void)round;
+static double sample_cold_start(const struct side *side, int) {
     double started_ms = clock_ms();
-    struct daemon *daemon = daemon_launch((struct daemon_options){0});
+    struct daemon *daemon = daemon_launch((struct daemon_options){});
     while (!daemon_has_port(daemon))
         usleep(500);
     assert_accepted(compile(daemon, side->request));
@@ -202,7 +200,7 @@ static double sample_cold_start(const struct side *side, int round) {
 }
 
 static void measure_cold_start(const char *name, json_t *request) {
-    measure((struct row){format("features: cold start, %s", name), NULL, ROUNDS,
+    measure((struct row){format("features: cold start, %s", name), nullptr, ROUNDS,
                          .ptxd = {sample_cold_start, .request = request}});
 }
 

@@ -9,12 +9,11 @@
 enum { ROUNDS = 15 };
 
 /* All that a worker adds to a compile: it parses the PTX, and checks it. */
-static double sample_checker(const struct side *side, int round) {
-    (void)round;
+static double sample_checker(const struct side *side, int) {
     const char *ptx = text_at(side->request, "ptx");
     double started_ms = clock_ms();
     struct arena *arena = arena_new(SIZE_MAX);
-    struct ptx_module *module = ptx_parse(arena, ptx, NULL);
+    struct ptx_module *module = ptx_parse(arena, ptx, nullptr);
     assert_null(module->unread);
     struct findings_options options = {FINDINGS_ASSEMBLED, .targets = TARGET_BIT(TARGET_90)};
     assert_int_equal(findings_check(module, &options).count, 0);

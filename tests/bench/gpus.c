@@ -35,13 +35,13 @@ static void measure_load(const struct machine *machine, const struct daemon *dae
     measure_note(BUSY_ROW, format("%.1f%%", 100 * share), "over 95%");
 }
 
-void measure_gpu_pool(void) {
+void measure_gpu_pool() {
     if (!measure_wants(BUSY_ROW) && !measure_wants(TRIP_ROW))
         return;
     struct stand_in *stand_in = stand_in_new((int[]){90, 90, 90, 90, 0});
-    struct daemon *daemon = stand_in_daemon(NULL);
+    struct daemon *daemon = stand_in_daemon(nullptr);
     json_t *shift = with(example("shift"), "{'run': {'args': [{}, {'return': 'data'}]}}");
-    measure((struct row){TRIP_ROW, NULL, TRIPS, .ptxd = over_http(daemon, "/compile", shift)});
+    measure((struct row){TRIP_ROW, nullptr, TRIPS, .ptxd = over_http(daemon, "/compile", shift)});
     if (measure_wants(BUSY_ROW))
         measure_load(stand_in->machine, daemon);
     daemon_stop(daemon);

@@ -13,7 +13,7 @@ static double peak_mb(const pid_vec *planners) {
         const char *peak = process_status(*pid, "VmHWM");
         if (!peak)
             return NAN;
-        most = fmax(most, strtod(peak, NULL) / 1024);
+        most = fmax(most, strtod(peak, nullptr) / 1024);
     }
     return most;
 }
@@ -25,8 +25,9 @@ static void measure_refusal(const struct limit_case *test, const char *name) {
     pid_vec planners;
     WAIT_UNTIL((planners = daemon_processes(daemon, "ptxd-planner")).count == PLANNERS);
     struct response *response = limit_check(daemon, test, 1);
-    assert_contains(text_at(assert_rejected(response, test->status, test->code, NULL), "message"),
-                    test->limit);
+    assert_contains(
+        text_at(assert_rejected(response, test->status, test->code, nullptr), "message"),
+        test->limit);
     double mb = peak_mb(&planners);
     measure_note(name, format("%.1f", response->ms),
                  isnan(mb) ? "under 1000; the planner retired"
@@ -34,7 +35,7 @@ static void measure_refusal(const struct limit_case *test, const char *name) {
     daemon_stop(daemon);
 }
 
-void measure_limits(void) {
+void measure_limits() {
     for (const struct limit_case *test = LIMIT_CASES; test < LIMIT_CASES + LIMIT_CASE_COUNT;
          test++) {
         const char *name = format("refusal past %s%s%s", test->limit, test->what ? ", " : "",

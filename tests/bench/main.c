@@ -32,7 +32,7 @@ static void new_source(const char *name, int rounds, const char *goal) {
                          over_http(ptxd, "/compile", request), in_process(request)});
 }
 
-static void module_of_kernels(void) {
+static void module_of_kernels() {
     enum { KERNELS = 32 };
     json_t *request = with(uncached(example("shift")), "{'kernel': []}");
     for (int i = 0; i < KERNELS; i++) {
@@ -72,14 +72,14 @@ static void check_regions(int statements, const char *goal) {
 }
 
 static void front_memory(const char *name, const char *goal) {
-    measure_note(name, format("%.1f MB", strtod(process_status(ptxd->pid, "VmRSS"), NULL) / 1024),
-                 goal);
+    measure_note(
+        name, format("%.1f MB", strtod(process_status(ptxd->pid, "VmRSS"), nullptr) / 1024), goal);
 }
 
 int main(int argc, char **argv) {
     /* Outside a test, cmocka's assertions would otherwise exit without a word. */
     setenv("CMOCKA_TEST_ABORT", "1", true);
-    struct daemon *daemon = daemon_start((struct daemon_options){0});
+    struct daemon *daemon = daemon_start((struct daemon_options){});
     ptxd = daemon;
     measure_begin(argc > 1 ? argv[1] : "");
     front_memory("front process, idle", "under 30 MB");
@@ -93,10 +93,10 @@ int main(int argc, char **argv) {
     module_of_kernels();
     check_example("shift", "under 0.3");
     check_example("matmul", "under 3");
-    check_regions(1000, NULL);
+    check_regions(1000, nullptr);
     check_regions(10000, "under 50, and linear");
     measure_findings(daemon);
-    front_memory("front process, after these rows", NULL);
+    front_memory("front process, after these rows", nullptr);
     measure_simulator(daemon);
     compare_routes(daemon);
     compare_clients(daemon);

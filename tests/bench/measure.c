@@ -39,7 +39,8 @@ static double sample_nvrtc(const struct side *side, int round) {
     double started_ms = clock_ms();
     nvrtcProgram program;
     size_t size = 0;
-    assert_int_equal(nvrtcCreateProgram(&program, source, "twin.cu", 0, NULL, NULL), NVRTC_SUCCESS);
+    assert_int_equal(nvrtcCreateProgram(&program, source, "twin.cu", 0, nullptr, nullptr),
+                     NVRTC_SUCCESS);
     assert_int_equal(nvrtcCompileProgram(program, COUNT_OF(options), options), NVRTC_SUCCESS);
     nvrtcGetCUBINSize(program, &size);
     assert_int_equal(nvrtcGetCUBIN(program, arena_alloc(scratch(), size, 1)), NVRTC_SUCCESS);
@@ -69,7 +70,8 @@ double measure_process(const char *folder, const char *program, json_t *argument
     double started_ms = clock_ms();
     pid_t pid;
     int status;
-    assert_int_equal(posix_spawnp(&pid, program, &actions, NULL, (char *const *)words, environ), 0);
+    assert_int_equal(posix_spawnp(&pid, program, &actions, nullptr, (char *const *)words, environ),
+                     0);
     assert_int_equal(waitpid(pid, &status, 0), pid);
     double ms = clock_ms() - started_ms;
     assert_int_equal(status, 0);
@@ -103,7 +105,7 @@ void measure_note(const char *name, const char *figure, const char *goal) {
 }
 
 bool measure_wants(const char *name) {
-    return strstr(name, only) != NULL;
+    return strstr(name, only) != nullptr;
 }
 
 void measure_sides(const struct side *sides, size_t count, int rounds, double *medians) {
@@ -124,7 +126,7 @@ void measure_sides(const struct side *sides, size_t count, int rounds, double *m
 void measure(struct row row) {
     if (!measure_wants(row.name))
         return;
-    double medians[2] = {0};
+    double medians[2] = {};
     measure_sides((struct side[]){row.ptxd, row.baseline}, row.baseline.sample ? 2 : 1, row.rounds,
                   medians);
     double ptxd_ms = medians[0];

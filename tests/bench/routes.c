@@ -32,14 +32,14 @@ static json_t *route_request(const char *name, const char *route) {
 }
 
 /* Answers each byte with the milliseconds of one assembly. */
-static _Noreturn void serve_floor(int socket, const char *ptx, enum target target) {
+[[noreturn]] static void serve_floor(int socket, const char *ptx, enum target target) {
     const char *error;
     const struct backend *backend =
-        compiler_load(scratch(), &error) ? assembler_load_best(scratch(), &error) : NULL;
+        compiler_load(scratch(), &error) ? assembler_load_best(scratch(), &error) : nullptr;
     for (char go; backend && read(socket, &go, 1) == 1;) {
         double started_ms = clock_ms();
         struct arena *arena = arena_new(SIZE_MAX);
-        bool ok = backend->assemble(arena, ptx, target, &(string_vec){0}).ok;
+        bool ok = backend->assemble(arena, ptx, target, &(string_vec){}).ok;
         arena_free(arena);
         double ms = clock_ms() - started_ms;
         if (!ok || write(socket, &ms, sizeof ms) != sizeof ms)
@@ -50,9 +50,7 @@ static _Noreturn void serve_floor(int socket, const char *ptx, enum target targe
 
 static int floor_socket;
 
-static double sample_floor(const struct side *side, int round) {
-    (void)side;
-    (void)round;
+static double sample_floor(const struct side *, int) {
     double ms;
     assert_int_equal(write(floor_socket, "", 1), 1);
     assert_int_equal(read(floor_socket, &ms, sizeof ms), sizeof ms);
@@ -78,13 +76,13 @@ static void time_example(const struct daemon *daemon, const char *name, double m
         [FLOOR] = {.sample = sample_floor}};
     measure_sides(sides, SIDES, ROUNDS, ms);
     close(floor_socket);
-    waitpid(floor, NULL, 0);
+    waitpid(floor, nullptr, 0);
 }
 
 static void compare_times(const struct daemon *daemon, const string_vec *names) {
     printf("\n%-20s %8s %16s %16s %16s %16s\n", "routes, median ms", "twin", "NVRTC route",
            "direct route", "floor", "above floor/goal");
-    double logs[SIDES] = {0};
+    double logs[SIDES] = {};
     VEC_EACH (name, names) {
         double ms[SIDES];
         time_example(daemon, *name, ms);
@@ -115,8 +113,8 @@ static size_t hot_instructions(const char *sass) {
         if (!strstr(*line, "*/ ") || strstr(*line, " NOP"))
             continue;
         count++;
-        const char *label = strstr(*line, " BRA") ? text_past(*line, "`(") : NULL;
-        const size_t *start = label ? map_get_bytes(&labels, label, strcspn(label, ")")) : NULL;
+        const char *label = strstr(*line, " BRA") ? text_past(*line, "`(") : nullptr;
+        const size_t *start = label ? map_get_bytes(&labels, label, strcspn(label, ")")) : nullptr;
         if (start && count - *start > longest)
             longest = count - *start;
     }
@@ -170,8 +168,8 @@ static void compare_loops(const struct daemon *daemon, const string_vec *names) 
 /* Of the files that match, without folder or ending. */
 static string_vec wanted_names(const char *pattern, const char *table) {
     glob_t files;
-    string_vec names = {0};
-    assert_int_equal(glob(pattern, 0, NULL, &files), 0);
+    string_vec names = {};
+    assert_int_equal(glob(pattern, 0, nullptr, &files), 0);
     for (size_t i = 0; i < files.gl_pathc; i++) {
         const char *file = text_last_part(files.gl_pathv[i], '/');
         const char *name = arena_strndup(scratch(), file, strcspn(file, "."));

@@ -8,8 +8,7 @@
 
 enum { ROUNDS = 7 };
 
-static double sample_run(const struct side *side, int round) {
-    (void)round;
+static double sample_run(const struct side *side, int) {
     return json_number_value(
         at(assert_accepted(compile(side->daemon, side->request)), "timings/run_ms"));
 }
@@ -32,7 +31,7 @@ static double peak_mb(const struct daemon *daemon) {
     double most = 0;
     pid_vec simulators = daemon_processes(daemon, "ptxd-simulator");
     VEC_EACH (pid, &simulators)
-        most = fmax(most, strtod(process_status(*pid, "VmHWM"), NULL) / 1024);
+        most = fmax(most, strtod(process_status(*pid, "VmHWM"), nullptr) / 1024);
     return most;
 }
 
@@ -41,7 +40,7 @@ static void memory(int side) {
     const char *name = format("simulator: memory for a transpose of %d x %d", side, side);
     if (!measure_wants(name))
         return;
-    struct daemon *daemon = daemon_start((struct daemon_options){0});
+    struct daemon *daemon = daemon_start((struct daemon_options){});
     double idle_mb = peak_mb(daemon);
     assert_accepted(compile(
         daemon, simulated(example("transpose"), format("'args': [%d, %d, {}, {}]", side, side))));

@@ -16,7 +16,7 @@ static const char *folder;
 struct load {
     int port;
     const char *path;
-    const char *body; /* NULL for a GET */
+    const char *body; /* nullptr for a GET */
     int connections;
     int seconds;
 };
@@ -40,7 +40,7 @@ static struct process *start_wrk(struct load load) {
 static double finish_wrk(struct process *wrk) {
     const char *out = assert_exit(process_wait(wrk), 0)->out;
     const char *label = strstr(out, "Requests/sec:");
-    double rate = label ? strtod(label + strlen("Requests/sec:"), NULL) : 0;
+    double rate = label ? strtod(label + strlen("Requests/sec:"), nullptr) : 0;
     if (rate <= 0 || strstr(out, "Non-2xx") || strstr(out, "Socket errors"))
         fail_msg("some requests failed:\n%s", out);
     return rate;
@@ -86,7 +86,7 @@ static void hits_against_nginx(const struct daemon *daemon, const char *size, js
     struct process *nginx = start_nginx(port);
     double rates[2];
     median_rates((struct load[]){{daemon->port, "/compile", dump(request), HIT_CONNECTIONS, 1},
-                                 {port, "/answer", NULL, HIT_CONNECTIONS, 1}},
+                                 {port, "/answer", nullptr, HIT_CONNECTIONS, 1}},
                  rates);
     kill(nginx->pid, SIGKILL);
     process_wait(nginx);
@@ -139,10 +139,10 @@ static void scaling(const struct daemon *many, const char *route) {
         "90% of linear");
 }
 
-void measure_throughput(void) {
+void measure_throughput() {
     enum { RETURNED_BYTES = 75000000 }; /* 100 MB in base64 */
     folder = make_folder();
-    struct daemon *daemon = daemon_start((struct daemon_options){0});
+    struct daemon *daemon = daemon_start((struct daemon_options){});
     hits_against_nginx(daemon, "small", example("shift"));
     hits_against_nginx(daemon, "large", bulky_request(1, 768));
     hits_beside(daemon, "every compiler busy",

@@ -18,7 +18,7 @@ static const char *module_text(struct arena *arena, struct batch batch) {
     return buf_text(&out);
 }
 
-/* NULL if the batch assembles, and otherwise the log. */
+/* nullptr if the batch assembles, and otherwise the log. */
 static const char *assemble(struct arena *arena, struct batch batch) {
     const char *ptx = module_text(arena, batch);
     const char *options[] = {arena_printf(arena, "-arch=%s", target_info(batch.target)->name),
@@ -26,7 +26,7 @@ static const char *assemble(struct arena *arena, struct batch batch) {
     nvJitLinkHandle linker;
     if (nvJitLinkCreate(&linker, COUNT_OF(options), options) != NVJITLINK_SUCCESS)
         abort();
-    char *log = NULL;
+    char *log = nullptr;
     if (nvJitLinkAddData(linker, NVJITLINK_INPUT_PTX, ptx, strlen(ptx) + 1, "trials") !=
             NVJITLINK_SUCCESS ||
         nvJitLinkComplete(linker) != NVJITLINK_SUCCESS) {
@@ -54,7 +54,7 @@ static void expect_accepted(struct arena *arena, struct batch batch) {
 
 /* Lines that the log does not name go round again, since some errors hide later ones. */
 static void expect_refused(struct arena *arena, struct batch batch) {
-    const char *log = batch.count ? assemble(arena, batch) : NULL;
+    const char *log = batch.count ? assemble(arena, batch) : nullptr;
     struct batch unnamed = {ARENA_ARRAY(arena, struct trial *, batch.count), 0, batch.target};
     for (size_t i = 0; i < batch.count; i++)
         if (!log || !strstr(log, arena_printf(arena, "line %zu; error", FIRST_TRIAL_LINE + i)))

@@ -70,16 +70,16 @@ static const char *pick_dtype(struct builder *b, struct isa_type type, unsigned 
     return arena_printf(b->arena, "float%u", bits);
 }
 
-/* One of the texts that the operand's patterns match; NULL for none. */
+/* One of the texts that the operand's patterns match; nullptr for none. */
 static const char *pick_selector(struct builder *b, const struct isa_operand *operand) {
     string_vec patterns = isa_split(b->arena, operand->selectors, " ");
     const char *at =
         patterns.count ? patterns.items[random_below(&b->random, patterns.count)] : "-";
     if (strcmp(at, "-") == 0)
-        return NULL;
+        return nullptr;
     struct buf selector = {.arena = b->arena};
     for (; *at; at++) {
-        const char *close = *at == '[' ? strchr(at, ']') : NULL;
+        const char *close = *at == '[' ? strchr(at, ']') : nullptr;
         buf_putc(&selector, *(!close ? at : one_in(b, 2) ? at + 1 : close - 1));
         at = close ? close : at;
     }
@@ -191,7 +191,7 @@ json_t *trial_kernel(struct arena *arena, const struct trial *trial, const char 
     for (size_t i = 0; i < trial->signature->operand_count; i++)
         json_array_append_new(args, operand_json(&b, &trial->signature->operands[i], false));
     json_array_append_new(b.body, json_pack("{s:s, s:o, s:s*}", "ptx", trial->opcode, "args", args,
-                                            "pred", trial->with_guard ? "data[255] > 0" : NULL));
+                                            "pred", trial->with_guard ? "data[255] > 0" : nullptr));
     json_array_extend(b.body, b.stores);
     json_decref(b.stores);
     return json_pack("{s:s, s:o, s:[i], s:o}", "name", name, "params", b.params, "block", 128,

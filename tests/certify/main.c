@@ -26,7 +26,7 @@ static bool parse_options(int argc, char **argv, struct options *options) {
         if (strcmp(argv[i], "--sample") == 0)
             options->sample = true;
         else if (strcmp(argv[i], "--seed") == 0 && i + 1 < argc)
-            options->seed = strtoull(argv[++i], NULL, 10);
+            options->seed = strtoull(argv[++i], nullptr, 10);
         else if (argv[i][0] != '-')
             options->prefix = argv[i];
         else
@@ -41,13 +41,13 @@ static bool is_selected(const struct options *options, const char *name) {
 
 static trial_vec selected_trials(struct arena *arena, const struct options *options) {
     trial_vec all = make_trials(arena, options->seed, options->sample);
-    struct verdict *verdicts = mmap(NULL, all.count * sizeof *verdicts, PROT_READ | PROT_WRITE,
+    struct verdict *verdicts = mmap(nullptr, all.count * sizeof *verdicts, PROT_READ | PROT_WRITE,
                                     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (verdicts == MAP_FAILED) {
         perror("mmap");
         exit(EXIT_FAILURE);
     }
-    trial_vec selected = {0};
+    trial_vec selected = {};
     VEC_EACH (trial, &all) {
         trial->verdict = verdicts++;
         if (is_selected(options, trial->special ? trial->special->name : trial->entry->name))
@@ -59,9 +59,9 @@ static trial_vec selected_trials(struct arena *arena, const struct options *opti
 /* Batches for each target: of every trial, or of just those that are compiled for it. */
 static batch_vec make_batches(struct arena *arena, trial_vec trials, bool of_every_trial,
                               size_t size) {
-    batch_vec batches = {0};
+    batch_vec batches = {};
     TARGET_EACH (target, TARGETS_ALL) {
-        struct batch *batch = NULL;
+        struct batch *batch = nullptr;
         VEC_EACH (trial, &trials) {
             if (!of_every_trial && (trial->target != target || *trial->verdict->fault))
                 continue;
@@ -97,7 +97,7 @@ static const char *describe(struct arena *arena, target_set targets) {
 
 static void judge(struct arena *arena, const struct trial *trial, struct tally *tally) {
     const struct verdict *verdict = trial->verdict;
-    const char *fault = *verdict->fault ? verdict->fault : NULL;
+    const char *fault = *verdict->fault ? verdict->fault : nullptr;
     if (!fault && (verdict->checked ^ verdict->assembled) & ~verdict->crashed)
         fault =
             arena_printf(arena, "the table says %s, and the assembler %s",
@@ -147,7 +147,7 @@ static void require_coverage(struct tally *tally, const struct options *options)
 }
 
 static bool certify(struct arena *arena, const struct options *options) {
-    const char *error = NULL;
+    const char *error = nullptr;
     if (!load_product(arena, &error)) {
         (void)fprintf(stderr, "certify: %s\n", error);
         return false;

@@ -40,7 +40,7 @@ static void note_death(struct batch batch, int status) {
 
 void run_batches(struct arena *arena, batch_vec batches,
                  void (*run)(struct arena *, struct batch)) {
-    VEC(pid_t) children = {0}; /* of each batch that has started */
+    VEC(pid_t) children = {}; /* of each batch that has started */
     long idle = sysconf(_SC_NPROCESSORS_ONLN);
     for (size_t ended = 0; ended < batches.count; ended++) {
         for (; idle > 0 && children.count < batches.count; idle--)

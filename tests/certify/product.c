@@ -54,11 +54,12 @@ static size_t occurrences(const char *text, const char *part) {
 static const char *find_statement(struct arena *arena, const char *ptx, size_t index,
                                   const struct trial *trial) {
     const char *entry = strstr(ptx, arena_printf(arena, ".entry k%zu(", index));
-    const char *end = entry ? strstr(entry + 1, ".entry ") : NULL;
+    const char *end = entry ? strstr(entry + 1, ".entry ") : nullptr;
     const char *start = arena_printf(arena, "%s%s%s", trial->with_guard ? "@p " : "", trial->opcode,
                                      trial->signature->operand_count ? " " : ";");
-    const char *found = entry ? strstr(entry, start) : NULL;
-    return found && (!end || found < end) ? arena_strndup(arena, found, strcspn(found, ";")) : NULL;
+    const char *found = entry ? strstr(entry, start) : nullptr;
+    return found && (!end || found < end) ? arena_strndup(arena, found, strcspn(found, ";"))
+                                          : nullptr;
 }
 
 static void look_in_ptx(struct arena *arena, const char *ptx, size_t index, struct trial *trial) {

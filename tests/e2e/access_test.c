@@ -100,8 +100,7 @@ static void a_flood_from_one_token_starves_no_other(void **state) {
     }
 }
 
-static void a_daemon_that_would_be_open_does_not_start(void **state) {
-    (void)state;
+static void a_daemon_that_would_be_open_does_not_start(void **) {
     assert_daemon_exits(FLAGS("--listen=0.0.0.0:0"), 1, "needs --token-file");
     assert_daemon_exits(FLAGS("--token-file=/dev/null"), 1, "holds no token");
     assert_daemon_exits(FLAGS(format("--token-file=%s/missing", folder)), 1, "No such file");
@@ -111,8 +110,7 @@ static void a_daemon_that_would_be_open_does_not_start(void **state) {
     assert_daemon_exits(FLAGS("--tls-cert=/dev/null", "--tls-key=/dev/null"), 1, "in PEM");
 }
 
-static void it_speaks_tls(void **state) {
-    (void)state;
+static void it_speaks_tls(void **) {
     assert_exit(shell(folder, "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
                               " -subj /CN=ptxd -addext subjectAltName=IP:127.0.0.1"
                               " -keyout key.pem -out cert.pem"),
@@ -130,7 +128,7 @@ static void it_speaks_tls(void **state) {
 
 #define WITH_DAEMON(test) cmocka_unit_test_setup_teardown(test, start, stop)
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         WITH_DAEMON(only_three_pages_are_open),
         WITH_DAEMON(a_token_must_be_exact_and_is_never_logged),
@@ -139,5 +137,5 @@ int main(void) {
         WITH_DAEMON(a_daemon_that_would_be_open_does_not_start),
         WITH_DAEMON(it_speaks_tls),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -12,7 +12,7 @@
 static const char *folder;
 static struct shortage *shortage;
 
-static void preload(void) {
+static void preload() {
     const char *library = getenv("PTXD_SHORTAGE_LIBRARY");
     setenv("LD_PRELOAD", library ? library : "build/shortage.so", true);
     setenv("PTXD_SHORTAGE", format("%s/shortage", folder), true);
@@ -23,7 +23,7 @@ static int start(void **state) {
     folder = make_folder();
     int fd = open(format("%s/shortage", folder), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
     assert_int_equal(ftruncate(fd, sizeof *shortage), 0);
-    shortage = mmap(NULL, sizeof *shortage, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    shortage = mmap(nullptr, sizeof *shortage, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     close(fd);
     write_file(folder, "library/part/value.h", "");
     *state = daemon_start((struct daemon_options){
@@ -41,15 +41,15 @@ static int stop(void **state) {
 
 struct trial {
     const char *path;
-    json_t *(*request)(void); /* or NULL, for a GET */
+    json_t *(*request)(void); /* or nullptr, for a GET */
     long status;
     const char *sign; /* in the right answer */
 };
 
-/* Returns the answer, or NULL if the request was turned away. */
+/* Returns the answer, or nullptr if the request was turned away. */
 static struct response *attempt(const struct daemon *daemon, const struct trial *trial, long nth,
                                 bool lasts) {
-    const char *body = trial->request ? dump(trial->request()) : NULL;
+    const char *body = trial->request ? dump(trial->request()) : nullptr;
     shortage->struck = false;
     shortage->lasts = lasts;
     shortage->countdown = nth;
@@ -59,11 +59,11 @@ static struct response *attempt(const struct daemon *daemon, const struct trial 
     assert_true(process_lives(daemon->pid));
     /* libmicrohttpd hangs up if an allocation of its own fails. */
     if (shortage->struck && !response->status)
-        return NULL;
+        return nullptr;
     if (shortage->struck && response->status == 503) {
         assert_rejected(response, 503, "busy", "");
         assert_contains(response->headers, "Retry-After");
-        return NULL;
+        return nullptr;
     }
     if (response->status != trial->status)
         fail_msg("allocation %ld: status %ld: %s", nth, response->status, response->body);
@@ -74,7 +74,7 @@ static struct response *attempt(const struct daemon *daemon, const struct trial 
 
 /* A page must also be the same whenever it is given. */
 static void fail_each(const struct daemon *daemon, struct trial trial, bool is_constant) {
-    const char *first = NULL;
+    const char *first = nullptr;
     unsigned refusals = 0;
     for (int lasts = 0; lasts < 2; lasts++) {
         long nth = 0;
@@ -96,27 +96,27 @@ static void pages_are_whole_or_refused(void **state) {
                                     {"/instructions/ld", "global"},
                                     {"/health", "\"pooled\""}};
     for (size_t i = 0; i < COUNT_OF(pages); i++)
-        fail_each(*state, (struct trial){pages[i][0], NULL, 200, pages[i][1]}, true);
-    fail_each(*state, (struct trial){"/metrics", NULL, 200, "log_dropped_lines"}, false);
-    fail_each(*state, (struct trial){"/nothing", NULL, 404, "no endpoint"}, false);
+        fail_each(*state, (struct trial){pages[i][0], nullptr, 200, pages[i][1]}, true);
+    fail_each(*state, (struct trial){"/metrics", nullptr, 200, "log_dropped_lines"}, false);
+    fail_each(*state, (struct trial){"/nothing", nullptr, 404, "no endpoint"}, false);
 }
 
-static json_t *known_kernel(void) {
+static json_t *known_kernel() {
     return routed(example("shift"), true);
 }
 
-static json_t *new_kernel(void) {
+static json_t *new_kernel() {
     static unsigned count;
     return json(format("{'target': 'sm_90', 'route': 'direct',"
                        " 'script': 'kernel k(out: uint32[1]) block(1) { out[0] = %u }'}",
                        count++));
 }
 
-static json_t *kernel_to_run(void) {
+static json_t *kernel_to_run() {
     return routed(example_with_run("shift"), true);
 }
 
-static json_t *wrong_ptx(void) {
+static json_t *wrong_ptx() {
     return json("{'target': 'sm_90', 'cache': false, 'ptx': 'wrong'}");
 }
 
@@ -128,7 +128,7 @@ static void requests_are_answered_or_refused(void **state) {
     fail_each(*state, (struct trial){"/compile", wrong_ptx, 422, "\"/ptx\""}, false);
 }
 
-static json_t *after_a_change(void) {
+static json_t *after_a_change() {
     write_file(folder, "library/part/value.h", "#define VALUE 1\n");
     return example("shift");
 }
@@ -138,7 +138,7 @@ static void so_are_those_that_wait_for_a_library(void **state) {
     assert_accepted(compile(*state, cuda_request("#include <part/value.h>\nint x = VALUE;")));
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pages_are_whole_or_refused),
         cmocka_unit_test(requests_are_answered_or_refused),

@@ -78,8 +78,7 @@ static void source_that_reads_the_clock_is_not_cached(void **state) {
         assert_false(is_cached(*state, with(request, ways[i / 2])));
 }
 
-static void the_least_recently_used_result_goes_first(void **state) {
-    (void)state;
+static void the_least_recently_used_result_goes_first(void **) {
     /* A result takes 7/3 of its cubin, so three of these fit and four do not. */
     enum { KIB = 120 };
     struct daemon *daemon = daemon_start((struct daemon_options){
@@ -95,7 +94,7 @@ static void the_least_recently_used_result_goes_first(void **state) {
     daemon_stop(daemon);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_repeated_body_needs_no_worker),
         cmocka_unit_test(a_long_body_is_known_by_all_of_its_bytes),

@@ -1,8 +1,7 @@
 /* ptxc finds local headers where nvcc would, and drops into a build. */
 #include "tests/support/workspace.h"
 
-static void a_quoted_name_is_beside_its_includer_and_then_in_each_folder_in_order(void **state) {
-    (void)state;
+static void a_quoted_name_is_beside_its_includer_and_then_in_each_folder_in_order(void **) {
     put("src/k.cu", "#include \"a.h\"\n#include <b.h>\n#include \"sub/c.h\"\n" STORES("A + B + C"));
     put("src/a.h", "#define A 1000\n");
     put("src/b.h", "#error angle brackets do not look here\n");
@@ -15,8 +14,7 @@ static void a_quoted_name_is_beside_its_includer_and_then_in_each_folder_in_orde
     assert_stores("-isystem one -Itwo src/k.cu", 1503);
 }
 
-static void a_header_that_is_sent_is_not_found_where_nvcc_would_miss_it(void **state) {
-    (void)state;
+static void a_header_that_is_sent_is_not_found_where_nvcc_would_miss_it(void **) {
     put("k.cu", "#include \"a.h\"\n#include \"sub/b.h\"\n");
     put("a.h", "");
     put("sub/b.h", "\n#include \"a.h\"\n");
@@ -25,8 +23,7 @@ static void a_header_that_is_sent_is_not_found_where_nvcc_would_miss_it(void **s
     assert_contains(said, "add its folder with -I");
 }
 
-static void cycles_and_links_lead_to_one_file(void **state) {
-    (void)state;
+static void cycles_and_links_lead_to_one_file(void **) {
     put("k.cu",
         "#include \"a.h\"\n#include \"link/../d/b.h\"\n#include \"link/b.h\"\n" STORES("b"));
     put("a.h", "#pragma once\n#include \"d/b.h\"\n");
@@ -35,8 +32,7 @@ static void cycles_and_links_lead_to_one_file(void **state) {
     assert_stores("k.cu", 77);
 }
 
-static void only_the_arm_that_is_taken_counts(void **state) {
-    (void)state;
+static void only_the_arm_that_is_taken_counts(void **) {
     put("k.cu",
         "#if defined OTHER\n#include \"absent.h\"\n#elif defined WIDE\n#include \"wide.h\"\n"
         "#elif __has_include(\"a.h\") && !__has_include(<a.h>)\n#include \"a.h\"\n#endif\n"
@@ -50,8 +46,7 @@ static void only_the_arm_that_is_taken_counts(void **state) {
     assert_contains(expect(1, "ptxc -DOTHER k.cu")->err, "k.cu:2:");
 }
 
-static void a_macro_may_spell_the_name(void **state) {
-    (void)state;
+static void a_macro_may_spell_the_name(void **) {
     put("src/k.cu", "#define TEXT(x) #x\n#define NAME(n) TEXT(tile_##n.h)\n#include CONFIG\n"
                     "#include NAME(8)\n" STORES("A + TILE"));
     put("src/tile_8.h", "#define TILE 8\n");
@@ -65,16 +60,14 @@ static void a_macro_may_spell_the_name(void **state) {
     assert_contains(expect(1, "ptxc -DCONFIG=\\\"absent.h\\\" src/k.cu")->err, "src/k.cu:3:");
 }
 
-static void a_macros_header_comes_before_the_daemons_of_that_name(void **state) {
-    (void)state;
+static void a_macros_header_comes_before_the_daemons_of_that_name(void **) {
     put("k.cu", "#define OWN \"mma.h\"\n#include OWN\n#include GIVEN\n" STORES("A + B"));
     put("mma.h", "#define A 600\n");
     put("math.h", "#define B 7\n");
     assert_stores("-I. '-DGIVEN=<math.h>' k.cu", 607);
 }
 
-static void a_macro_that_could_mean_two_files_is_refused(void **state) {
-    (void)state;
+static void a_macro_that_could_mean_two_files_is_refused(void **) {
     put("k.cu", "#include PART\n#include \"sub/a.h\"\n");
     put("sub/a.h", "#include PART\n");
     put("part.h", "");
@@ -82,8 +75,7 @@ static void a_macro_that_could_mean_two_files_is_refused(void **state) {
     assert_contains(expect(1, "ptxc -DPART=\\\"part.h\\\" k.cu")->err, "two folders");
 }
 
-static void messages_name_the_users_paths_and_lines(void **state) {
-    (void)state;
+static void messages_name_the_users_paths_and_lines(void **) {
     put("first.h", "constexpr int twice = 1;\n");
     put("my inc/a.h", "// é\n\tconstexpr float /* é */ twice = 2;\n");
     put("k.cu", "#include <a.h>\n\n" STORES("nope"));
@@ -96,16 +88,14 @@ static void messages_name_the_users_paths_and_lines(void **state) {
     assert_stores("-include first.h k.cu", 902);
 }
 
-static void line_information_names_the_real_file(void **state) {
-    (void)state;
+static void line_information_names_the_real_file(void **) {
     put("k.cu", "\n" STORES("1"));
     const char *ptx = expect(0, "ptxc -lineinfo -ptx k.cu -o -")->out;
     assert_contains(ptx, format("\"%s/k.cu\"", workspace()));
     assert_contains(ptx, ".loc\t1 2 ");
 }
 
-static void files_as_editors_save_them_give_the_same_code(void **state) {
-    (void)state;
+static void files_as_editors_save_them_give_the_same_code(void **) {
     put("k.cu", "\xef\xbb\xbf#include \"a.h\"\r\n// caf\xe9\r\n" STORES("A"));
     put("a.h", "\xef\xbb\xbf#define A \\\r\n 19\r#include \"b.h\"");
     put("b.h", "");
@@ -114,23 +104,20 @@ static void files_as_editors_save_them_give_the_same_code(void **state) {
     assert_contains(expect(1, "ptxc k.cu")->err, "b.h:2:");
 }
 
-static void this_machines_toolkit_is_not_sent(void **state) {
-    (void)state;
+static void this_machines_toolkit_is_not_sent(void **) {
     put("k.cu", "#include <cuda_fp16.h>\n#include <stdint.h>\n" STORES("sizeof(__half)"));
     assert_stores("-I" PTXD_TOOLKIT "/include -I/usr/include -MD -MT x k.cu", 2);
     assert_string_equal(contents("k.d"), "x: k.cu\n");
 }
 
-static void a_checkout_in_another_place_is_a_hit(void **state) {
-    (void)state;
+static void a_checkout_in_another_place_is_a_hit(void **) {
     put("a/k.cu", "#include <a.h>\n" STORES("A"));
     put("a/inc/a.h", "#define A 5150\n");
     expect(0, "cp -r a b && ptxc -I$PWD/a/inc $PWD/a/k.cu");
     assert_contains(expect(0, "ptxc --json -I$PWD/b/inc $PWD/b/k.cu")->out, "\"cached\":true");
 }
 
-static void make_rebuilds_when_a_header_changes_or_goes(void **state) {
-    (void)state;
+static void make_rebuilds_when_a_header_changes_or_goes(void **) {
     put("Makefile", "NVCC = nvcc\n%.cubin: %.cu\n\t$(NVCC) -cubin -O3 -std=c++17 -ccbin g++ "
                     "-Xcompiler -fPIC -gencode arch=compute_90,code=sm_90 -MD -MP $< -o $@\n"
                     "-include k.d\n");
@@ -144,7 +131,7 @@ static void make_rebuilds_when_a_header_changes_or_goes(void **state) {
     assert_string_equal(expect(0, "ptxc -M k.cu")->out, "k.cubin: k.cu\n");
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         WORKSPACE_TEST(a_quoted_name_is_beside_its_includer_and_then_in_each_folder_in_order),
         WORKSPACE_TEST(a_header_that_is_sent_is_not_found_where_nvcc_would_miss_it),

@@ -30,7 +30,7 @@ static const char *answer_on(int fd, const char *answer) {
 
 static int accept_caller(int listener) {
     assert_true(has_caller(listener, HANG_SECONDS * 1000));
-    return accept(listener, NULL, NULL);
+    return accept(listener, nullptr, nullptr);
 }
 
 /* ptxc must ask once for each of `answers`, send its token only there, and exit with `status`. */
@@ -65,21 +65,18 @@ static void converse(const char *flags, const char *const *answers, int status, 
     assert_null(contents("k.cubin"));
 }
 
-static void a_busy_or_broken_answer_is_tried_again(void **state) {
-    (void)state;
+static void a_busy_or_broken_answer_is_tried_again(void **) {
     converse("check",
              FLAGS(BUSY, "", ANSWER("200 OK", "Content-Length: 99\r\n\r\n{\"ok\""), CHECKED), 0,
              "");
 }
 
-static void patience_has_an_end(void **state) {
-    (void)state;
+static void patience_has_an_end(void **) {
     converse("--retry-for 5", FLAGS(ANSWER("503 Busy", "Retry-After: 60\r\n\r\n")), 3, "503");
     converse("", FLAGS("", "", "", ""), 3, "no answer from ptxd at http://127.0.0.1:");
 }
 
-static void files_share_a_connection_to_a_daemon_that_was_slow_to_start(void **state) {
-    (void)state;
+static void files_share_a_connection_to_a_daemon_that_was_slow_to_start(void **) {
     enum { PAST_THREE_RETRIES_US = 800000 };
     int port;
     int listener = bind_free_port(&port);
@@ -97,13 +94,11 @@ static void files_share_a_connection_to_a_daemon_that_was_slow_to_start(void **s
     close(listener);
 }
 
-static void a_redirect_is_not_followed(void **state) {
-    (void)state;
+static void a_redirect_is_not_followed(void **) {
     converse("", FLAGS(ANSWER("307 Moved", "Location: ")), 3, "no redirect");
 }
 
-static void an_answer_without_a_cubin_is_the_services_fault(void **state) {
-    (void)state;
+static void an_answer_without_a_cubin_is_the_services_fault(void **) {
     converse("", FLAGS(ANSWER("200 OK", "\r\n<html>")), 3, "check the URL");
     converse("", FLAGS(CHECKED), 3, "has no cubin");
     converse("",
@@ -112,8 +107,7 @@ static void an_answer_without_a_cubin_is_the_services_fault(void **state) {
              3, "set PTXD_TOKEN");
 }
 
-static void the_service_cannot_ask_for_a_file_outside_the_folders(void **state) {
-    (void)state;
+static void the_service_cannot_ask_for_a_file_outside_the_folders(void **) {
     put("private/key", "");
     json_t *missing = json("{'diagnostics': [{'pointer': '/cuda'}]}");
     json_object_set_new(at(missing, "diagnostics/0"), "message",
@@ -121,15 +115,14 @@ static void the_service_cannot_ask_for_a_file_outside_the_folders(void **state) 
     converse("", FLAGS(format(ANSWER("422 No", "\r\n%s"), dump(missing))), 1, "private/key");
 }
 
-static void https_needs_a_certificate_that_is_trusted(void **state) {
-    (void)state;
+static void https_needs_a_certificate_that_is_trusted(void **) {
     expect(0, "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key "
               "-out cert -subj /CN=ptxd -addext subjectAltName=IP:127.0.0.1");
     struct daemon *daemon = daemon_launch((struct daemon_options){
         .flags = FLAGS("--workers=1", format("--tls-cert=%s/cert", workspace()),
                        format("--tls-key=%s/key", workspace()))});
     const char *url = format("$(grep -o 'https://127.0.0.1:[0-9]*' %s/log)", daemon->folder);
-    WAIT_UNTIL(shell(NULL, format("test -n \"%s\"", url))->status == 0);
+    WAIT_UNTIL(shell(nullptr, format("test -n \"%s\"", url))->status == 0);
     put("k.cu", STORES("443"));
     assert_contains(expect(3, format("no_proxy=127.0.0.1 ptxc k.cu --url %s", url))->err,
                     "certificate");
@@ -137,8 +130,7 @@ static void https_needs_a_certificate_that_is_trusted(void **state) {
     daemon_stop(daemon);
 }
 
-static void a_silent_or_absent_service_exits_with_3(void **state) {
-    (void)state;
+static void a_silent_or_absent_service_exits_with_3(void **) {
     int port;
     int listener = listen_on_free_port(&port);
     for (size_t i = 0; i < COUNT_OF(PATHS); i++)
@@ -149,8 +141,7 @@ static void a_silent_or_absent_service_exits_with_3(void **state) {
     close(listener);
 }
 
-static void a_secret_in_the_wrong_place_is_refused_and_not_shown(void **state) {
-    (void)state;
+static void a_secret_in_the_wrong_place_is_refused_and_not_shown(void **) {
     put("tokens", TOKEN "\n" TOKEN "2\n");
     static const char *const lines[] = {
         "ptxc info --url http://user:" TOKEN "@${PTXD_URL#http://}",
@@ -162,7 +153,7 @@ static void a_secret_in_the_wrong_place_is_refused_and_not_shown(void **state) {
         assert_null(strstr(expect(2, lines[i])->err, TOKEN));
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         WORKSPACE_TEST(a_busy_or_broken_answer_is_tried_again),
         WORKSPACE_TEST(patience_has_an_end),

@@ -27,8 +27,7 @@ static void each_kind_of_file_compiles(void **state) {
     assert_contains(expect(0, "ptxc info")->out, " sm_90a ");
 }
 
-static void nvccs_flags_reach_the_compiler(void **state) {
-    (void)state;
+static void nvccs_flags_reach_the_compiler(void **) {
     put("k.cu", "template <int N> __global__ void k(int *p) { *p = N + F(A, B) + __CUDA_ARCH__; }");
     assert_stores("-D A=1,B=2 '-DF(a,b)=a*10+b' -std c++20 -Xptxas -O2 -maxrregcount 32 "
                   "--gpu-architecture=sm_86 --name 'k<5000>' k.cu",
@@ -40,8 +39,7 @@ static void nvccs_flags_reach_the_compiler(void **state) {
     assert_string_equal(expect(0, "ls *.cubin")->out, "x.sm_80.cubin\nx.sm_90.cubin\n");
 }
 
-static void a_wrong_command_line_exits_with_2(void **state) {
-    (void)state;
+static void a_wrong_command_line_exits_with_2(void **) {
     put("k.cu", STORES("1"));
     put("sub/k.cu", STORES("2"));
     static const char *const cases[][2] = {
@@ -67,8 +65,7 @@ static void a_wrong_command_line_exits_with_2(void **state) {
     assert_string_equal(expect(0, "ls")->out, "k.cu\nsub\n");
 }
 
-static void an_output_is_whole_or_untouched(void **state) {
-    (void)state;
+static void an_output_is_whole_or_untouched(void **) {
     put("k.cu", STORES("1"));
     put("k.cubin", "old");
     expect(2, "ulimit -f 1; ptxc k.cu");
@@ -80,8 +77,7 @@ static void an_output_is_whole_or_untouched(void **state) {
     assert_cubin("piped");
 }
 
-static void a_signal_leaves_no_temporary_file(void **state) {
-    (void)state;
+static void a_signal_leaves_no_temporary_file(void **) {
     enum { TRIES = 3 };
     put("k.cu", "__device__ int t[1 << 20] = {1};\n" STORES("t[*p]"));
     int watch = inotify_init1(IN_CLOEXEC);
@@ -100,8 +96,7 @@ static void a_signal_leaves_no_temporary_file(void **state) {
     close(watch);
 }
 
-static void what_windows_allows_gets_a_message_that_names_it(void **state) {
-    (void)state;
+static void what_windows_allows_gets_a_message_that_names_it(void **) {
     put("sub/a.h", "");
     put("a.cu", "#include \"sub\\a.h\"\n");
     put("b.cu", "__device__ int caf\xe9 = 1;\n");
@@ -109,8 +104,7 @@ static void what_windows_allows_gets_a_message_that_names_it(void **state) {
     assert_contains(expect(1, "ptxc b.cu")->err, "not UTF-8");
 }
 
-static void one_bad_file_stops_no_other_and_reports_come_in_order(void **state) {
-    (void)state;
+static void one_bad_file_stops_no_other_and_reports_come_in_order(void **) {
     put("a.cu", STORES("first"));
     put("b.cu", STORES("1"));
     put("c.ptxs", SCRIPT("second"));
@@ -123,8 +117,7 @@ static void one_bad_file_stops_no_other_and_reports_come_in_order(void **state) 
                     "[0/2] a.cu");
 }
 
-static void a_pointer_becomes_a_line_and_column_of_the_json_file(void **state) {
-    (void)state;
+static void a_pointer_becomes_a_line_and_column_of_the_json_file(void **) {
     put("k.json", "\xef\xbb\xbf{\"target\": \"sm_90\", \"cuda\": \"#include \\\"d/a.h\\\"\",\r\n"
                   " \"headers\": {\"]\": \"\\\"\\\\\", \"d\\/\\u0061.h\":\r\n"
                   "\"//\\r\\n\\t/* \\u00e9\\ud83d\\ude00é\\\\ */ int x = nope;\"}}");
@@ -139,8 +132,7 @@ static void a_pointer_becomes_a_line_and_column_of_the_json_file(void **state) {
     assert_in_range(strlen(expect(1, "ptxc k.json")->err), 100, 1000);
 }
 
-static void diagnostics_come_as_annotations_and_as_sarif(void **state) {
-    (void)state;
+static void diagnostics_come_as_annotations_and_as_sarif(void **) {
     put("src/a,b.cu", "#error 100% \033[2J\n");
     struct process *ran =
         expect(1, "cd src && GITHUB_WORKSPACE=.. ptxc check --format github a,b.cu");
@@ -155,8 +147,7 @@ static void diagnostics_come_as_annotations_and_as_sarif(void **state) {
     assert_int_equal(number_at(place, "region/startLine"), 1);
 }
 
-static void a_budget_fails_the_build_at_the_kernels_name(void **state) {
-    (void)state;
+static void a_budget_fails_the_build_at_the_kernels_name(void **) {
     put("k.cu", "// wide\n__global__ void wide(float *p) {\n  float v[48];\n"
                 "  for (int i = 0; i < 48; i++) v[i] = ((volatile float *)p)[i];\n"
                 "  for (int i = 0; i < 48; i++) ((volatile float *)p)[i] = v[47 - i];\n}\n");
@@ -170,8 +161,7 @@ static void a_budget_fails_the_build_at_the_kernels_name(void **state) {
                     format("note: `wide` on sm_75 uses %ld registers", used));
 }
 
-static void a_run_prints_its_results_or_fails_at_its_line(void **state) {
-    (void)state;
+static void a_run_prints_its_results_or_fails_at_its_line(void **) {
     put("k.cu", "__global__ void scale(float a, float *p) {\n    p[threadIdx.x] *= a;\n"
                 "    if (!threadIdx.x) printf(\"hello\");\n}\n");
     const char *line =
@@ -187,8 +177,7 @@ static void a_run_prints_its_results_or_fails_at_its_line(void **state) {
     expect(0, "test ! -e k.cubin && ptxc k.json && test -e k.cubin");
 }
 
-static void buffers_come_back_exactly(void **state) {
-    (void)state;
+static void buffers_come_back_exactly(void **) {
     put("k.ptxs", "kernel k(x: float64[3], y: uint8[3]) block(1) { x[1] = 1 + x[0] / 1073741824; "
                   "x[2] = x[0] / (x[0] - 1) }");
     const char *line = "ptxc run --device sim k.ptxs --arg '{\"fill\": 1, \"return\": \"data\"}'";
@@ -198,8 +187,7 @@ static void buffers_come_back_exactly(void **state) {
     assert_contains(expect(2, line)->err, "give --arg for each");
 }
 
-static void short_floats_stay_short_enough_for_a_request(void **state) {
-    (void)state;
+static void short_floats_stay_short_enough_for_a_request(void **) {
     enum { COUNT = 900000 };
     put("k.json", format("{\"script\": \"kernel k(x: float64[%d]) block(1) {}\", \"run\": {"
                          "\"device\": \"sim\", \"args\": [{\"data\": [%s0.1], \"expect\": 0.1}]}}",
@@ -207,8 +195,7 @@ static void short_floats_stay_short_enough_for_a_request(void **state) {
     expect(0, "ptxc run k.json");
 }
 
-static void too_little_memory_is_an_error(void **state) {
-    (void)state;
+static void too_little_memory_is_an_error(void **) {
 #ifdef __SANITIZE_ADDRESS__
     skip(); /* its shadow memory is past any limit */
 #endif
@@ -222,7 +209,7 @@ static void too_little_memory_is_an_error(void **state) {
     assert_cubin("k.cubin");
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         WORKSPACE_TEST(each_kind_of_file_compiles),
         WORKSPACE_TEST(nvccs_flags_reach_the_compiler),

@@ -20,11 +20,11 @@ static struct daemon front; /* HAProxy, as the helpers for a daemon see it */
 static struct process *haproxy;
 static struct redis redis;
 
-static long shared_entries(void) {
-    return strtol(redis_command(&redis, "DBSIZE"), NULL, 10);
+static long shared_entries() {
+    return strtol(redis_command(&redis, "DBSIZE"), nullptr, 10);
 }
 
-static void start_haproxy(void) {
+static void start_haproxy() {
     struct buf pools = {.arena = scratch()};
     buf_puts(&pools, "backend nodes\n");
     for (int i = 0; i < NODES; i++)
@@ -57,8 +57,7 @@ static int start(void **state) {
     return 0;
 }
 
-static int stop(void **state) {
-    (void)state;
+static int stop(void **) {
     kill(haproxy->pid, SIGKILL);
     process_wait(haproxy);
     daemon_stop(nodes[GPU_NODE]);
@@ -73,8 +72,7 @@ static struct response *submit(const struct daemon *daemon, const json_t *reques
                                            .headers = FLAGS("Authorization: Bearer " TOKEN)});
 }
 
-static void a_kernel_compiled_on_one_node_is_a_hit_on_the_others(void **state) {
-    (void)state;
+static void a_kernel_compiled_on_one_node_is_a_hit_on_the_others(void **) {
     json_t *request = new_request();
     json_t *first = at(assert_accepted(submit(nodes[0], request)), "cubins/0");
     assert_false(flag_at(first, "cached"));
@@ -89,11 +87,10 @@ static void a_kernel_compiled_on_one_node_is_a_hit_on_the_others(void **state) {
 static bool goes_to_a_gpu(json_t *request, const char *fields) {
     const char *headers = submit(&front, with(request, fields))->headers;
     assert_non_null(strcasestr(headers, "X-Served-By: "));
-    return strcasestr(headers, "X-Served-By: gpu") != NULL;
+    return strcasestr(headers, "X-Served-By: gpu") != nullptr;
 }
 
-static void only_what_needs_a_gpu_goes_to_its_pool(void **state) {
-    (void)state;
+static void only_what_needs_a_gpu_goes_to_its_pool(void **) {
     json_t *request = cuda_request("// \"run\": {\"native\"}\n__global__ void k() {}");
     assert_false(goes_to_a_gpu(request, "{}"));
     assert_false(goes_to_a_gpu(request, "{'run': {'device': 'sim', 'args': []}}"));
@@ -102,8 +99,7 @@ static void only_what_needs_a_gpu_goes_to_its_pool(void **state) {
     assert_true(goes_to_a_gpu(cuda_request(repeat(" ", 2 << 20)), "{'run': {'args': []}}"));
 }
 
-static void ptxc_needs_the_token(void **state) {
-    (void)state;
+static void ptxc_needs_the_token(void **) {
     put("k.cu", STORES("4242"));
     assert_contains(expect(3, "ptxc k.cu")->err, "PTXD_TOKEN");
     assert_stores(format("--token-file %s/tokens k.cu", folder), 4242);
@@ -137,25 +133,22 @@ static void assert_no_request_lost(const struct daemon *node, pid_t victim, int 
         assert_non_null(at(assert_accepted(raw_finish(sockets[i])), "cubins/0/data"));
 }
 
-static void killing_a_node_loses_no_request(void **state) {
-    (void)state;
+static void killing_a_node_loses_no_request(void **) {
     assert_no_request_lost(nodes[0], nodes[0]->pid, SIGKILL);
-    assert_int_equal(daemon_wait(nodes[0], NULL), 128 + SIGKILL);
+    assert_int_equal(daemon_wait(nodes[0], nullptr), 128 + SIGKILL);
 }
 
-static void nor_does_killing_the_cache_server(void **state) {
-    (void)state;
+static void nor_does_killing_the_cache_server(void **) {
     assert_no_request_lost(nodes[1], redis.process->pid, SIGKILL);
     assert_exit(process_wait(redis.process), 128 + SIGKILL);
 }
 
-static void nor_does_draining_a_node(void **state) {
-    (void)state;
+static void nor_does_draining_a_node(void **) {
     assert_no_request_lost(nodes[1], nodes[1]->pid, SIGTERM);
-    assert_int_equal(daemon_wait(nodes[1], NULL), 0);
+    assert_int_equal(daemon_wait(nodes[1], nullptr), 0);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_kernel_compiled_on_one_node_is_a_hit_on_the_others),
         cmocka_unit_test(only_what_needs_a_gpu_goes_to_its_pool),

@@ -24,7 +24,7 @@ static void gives_a_cubin_with_its_checksum(void **state) {
     EVP_EncodeBlock(base64, (const unsigned char *)bare->body, (int)bare->size);
     assert_string_equal(text_at(answer, "cubins/0/data"), (char *)base64);
     struct digest digest;
-    EVP_Digest(bare->body, bare->size, digest.bytes, NULL, EVP_sha256(), NULL);
+    EVP_Digest(bare->body, bare->size, digest.bytes, nullptr, EVP_sha256(), nullptr);
     for (size_t i = 0; i < DIGEST_BYTES; i++)
         assert_memory_equal(text_at(answer, "cubins/0/sha256") + 2 * i,
                             format("%02x", digest.bytes[i]), 2);
@@ -121,7 +121,7 @@ static void any_text_comes_back_as_it_was(void **state) {
                         source);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gives_a_cubin_with_its_checksum),
         cmocka_unit_test(compiles_a_kernel_and_names_it_as_the_user_did),

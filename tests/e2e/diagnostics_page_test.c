@@ -55,7 +55,7 @@ static struct process *with_tokens(const char *command) {
 }
 
 static struct process *with_a_full_queue(const char *command) {
-    struct daemon *daemon = start_small_daemon(NULL);
+    struct daemon *daemon = start_small_daemon(nullptr);
     int others[2];
     for (long i = 0; i < 2; i++) {
         others[i] = raw_compile(daemon, cuda_request(format("%s// %ld", endless_source(), i)));
@@ -71,7 +71,7 @@ static struct process *with_a_full_queue(const char *command) {
 }
 
 static struct process *with_a_crash(const char *command) {
-    struct daemon *daemon = start_small_daemon(NULL);
+    struct daemon *daemon = start_small_daemon(nullptr);
     pid_vec planners = daemon_processes(daemon, "ptxd-planner");
     daemon_signal(daemon, "ptxd-planner", SIGSTOP);
     struct process *process = start_command(daemon, command);
@@ -112,15 +112,14 @@ static void assert_entry_holds(const struct daemon *daemon, const char *code) {
         assert_contains(try_command(daemon, code, wrong)->err, format("[%s]", code));
         assert_string_equal(assert_exit(try_command(daemon, code, right), 0)->err, "");
     } else {
-        assert_diagnostic(try_request(daemon, wrong), code, NULL);
+        assert_diagnostic(try_request(daemon, wrong), code, nullptr);
         json_t *fixed = assert_accepted(try_request(daemon, right));
         if (json_array_size(at(fixed, "diagnostics")))
             fail_msg("the fix of `%s` draws: %s", code, text_at(fixed, "diagnostics/0/message"));
     }
 }
 
-static void every_code_has_an_entry(void **state) {
-    (void)state;
+static void every_code_has_an_entry(void **) {
     for (enum diag_code code = 0; code < DIAG_CODE_COUNT; code++)
         entry_of(diag_code_name(code));
 }
@@ -130,7 +129,7 @@ static void every_entry_holds(void **state) {
         assert_entry_holds(*state, format("%.*s", (int)strcspn(rest, "`"), rest));
 }
 
-int main(void) {
+int main() {
     page = read_file("docs/diagnostics.md");
     const struct CMUnitTest tests[] = {cmocka_unit_test(every_code_has_an_entry),
                                        cmocka_unit_test(every_entry_holds)};

@@ -33,9 +33,9 @@ static json_t *assert_silent(const struct response *response) {
 
 static void every_example_kernel_takes_both_routes(void **state) {
     glob_t files;
-    assert_int_equal(glob("examples/*.json", 0, NULL, &files), 0);
+    assert_int_equal(glob("examples/*.json", 0, nullptr, &files), 0);
     for (size_t i = 0; i < files.gl_pathc; i++) {
-        json_t *request = keep(json_load_file(files.gl_pathv[i], 0, NULL));
+        json_t *request = keep(json_load_file(files.gl_pathv[i], 0, nullptr));
         json_object_del(request, "run");
         if (!at(request, "kernel") || at(request, "kernel/prelude"))
             continue;
@@ -141,7 +141,7 @@ static bool has_sass(const struct daemon *daemon) {
 
 static void an_assembler_short_of_memory_says_so(void **state) {
 #ifdef __SANITIZE_ADDRESS__
-    skip(); /* whose allocator ends the process where libc's returns NULL */
+    skip(); /* whose allocator ends the process where libc's returns nullptr */
 #endif
     json_t *requests[] = {
         ptx_request(HEADER ".entry k() { .reg .b32 r<2000000000>; }"),
@@ -168,7 +168,7 @@ static void every_input_has_sass(void **state) {
 static void the_disassembler_is_confined_and_ends_at_the_deadline(void **state) {
     if (!has_sass(*state))
         skip();
-    struct daemon *daemon = daemon_start((struct daemon_options){FLAGS("--workers=1"), NULL});
+    struct daemon *daemon = daemon_start((struct daemon_options){FLAGS("--workers=1"), nullptr});
     WAIT_UNTIL(daemon_processes(daemon, "ptxd-sass").count);
     pid_t standby = daemon_processes(daemon, "ptxd-sass").items[0];
     WAIT_UNTIL(strcmp(process_status(standby, "Seccomp"), "2") == 0);
@@ -185,7 +185,7 @@ static void the_disassembler_is_confined_and_ends_at_the_deadline(void **state) 
     daemon_stop(daemon);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_example_kernel_takes_both_routes),
         cmocka_unit_test(each_target_gets_its_own_header_and_cache_entry),

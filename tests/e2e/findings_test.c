@@ -4,7 +4,7 @@
 #include "tests/support/client.h"
 
 struct source {
-    const char *code; /* NULL for right code */
+    const char *code; /* nullptr for right code */
     const char *part; /* of the message */
     const char *target;
     const char *body; /* the fault is on the line marked HERE */
@@ -43,8 +43,8 @@ static const struct source sources[] = {
     {"offset-range", "4294967296", "sm_90",
      "asm volatile(\"st.global.b32 [%0+4294967296], 1;\" ::\"l\"(out));" HERE},
     {"needs-target", "sm_90a", "sm_100a", "asm volatile(\"wgmma.fence.sync.aligned;\");" HERE},
-    {NULL, NULL, "sm_90", "if (t > 0) out[t] = s[t - 1]; if (t < n) out[n] = s[t * 100];\n"},
-    {NULL, NULL, "sm_100",
+    {nullptr, nullptr, "sm_90", "if (t > 0) out[t] = s[t - 1]; if (t < n) out[n] = s[t * 100];\n"},
+    {nullptr, nullptr, "sm_100",
      "for (int d = 128; d; d /= 2) { if (t < d) s[t] += s[t + d]; __syncthreads(); } put(s, t);\n"},
 };
 
@@ -154,12 +154,13 @@ static void kernels_get_the_same_on_every_route(void **state) {
                                     compile(*state, with(request, "{'route': 'direct'}"))};
     for (size_t i = 0; i < COUNT_OF(responses); i++) {
         assert_accepted(responses[i]);
-        json_t *found = assert_only(responses[i], "out-of-bounds", NULL);
+        json_t *found = assert_only(responses[i], "out-of-bounds", nullptr);
         assert_contains(text_at(found, "pointer"), "/kernel/body/0/body/0");
         assert_string_equal(text_at(found, "message"), "thread 58 of block 3 writes 4 bytes at "
                                                        "x+1000, past the end of its 1000 bytes");
     }
-    assert_rejected(check(*state, with(request, "{'werror': true}")), 422, "out-of-bounds", NULL);
+    assert_rejected(check(*state, with(request, "{'werror': true}")), 422, "out-of-bounds",
+                    nullptr);
 
     json_t *emitted = check(*state, with(request, "{'emit': ['script']}"))->json;
     json_t *script = keep(json_pack("{ss sO}", "target", "sm_90", "script", at(emitted, "script")));
@@ -217,7 +218,7 @@ static void ptx_text_is_checked(void **state) {
                         "error");
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cuda_faults_are_said_once_at_their_line),
         cmocka_unit_test(a_called_function_is_checked_with_its_arguments),

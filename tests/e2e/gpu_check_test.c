@@ -33,16 +33,14 @@ static struct process *check_on_simulator(const char *group) {
     return assert_exit(check, 0);
 }
 
-static void arguments_launches_and_printing_work(void **state) {
-    (void)state;
+static void arguments_launches_and_printing_work(void **) {
     struct process *check = assert_exit(gpu_check("device"), 0);
     assert_contains(check->out, "70000 of 70000 lines arrived");
     assert_contains(check->out, "131071 of 135000 lines arrived");
     assert_null(strstr(check->out, "SKIPPED"));
 }
 
-static void faults_are_recovered_from(void **state) {
-    (void)state;
+static void faults_are_recovered_from(void **) {
     assert_contains(assert_exit(gpu_check("recovery"), 0)->out, "recovery: 21 of 21");
 }
 
@@ -53,8 +51,7 @@ static void a_gpu_that_fails_its_probe_fails_the_check(void **state) {
 }
 
 /* The stand-in does not play the examples' kernels, so each leaves its output at zero. */
-static void wrong_results_of_examples_are_caught(void **state) {
-    (void)state;
+static void wrong_results_of_examples_are_caught(void **) {
     struct process *check = assert_exit(gpu_check("examples"), 1);
     const char *said = format("%s%s", check->out, check->err);
     int caught = 0;
@@ -63,13 +60,11 @@ static void wrong_results_of_examples_are_caught(void **state) {
     assert_int_equal(caught, 9);
 }
 
-static void right_results_of_examples_pass(void **state) {
-    (void)state;
+static void right_results_of_examples_pass(void **) {
     assert_contains(check_on_simulator("examples")->out, "[       OK ] wgmma");
 }
 
-static void instructions_are_compared(void **state) {
-    (void)state;
+static void instructions_are_compared(void **) {
     assert_contains(check_on_simulator("instructions")->out, "agree in 1024 threads each");
     assert_contains(assert_exit(gpu_check("instructions"), 1)->out, "of 1024 threads, such as");
 }
@@ -82,14 +77,12 @@ static void a_difference_from_local_timings_is_caught(void **state) {
     assert_contains(check->out, "[       OK ] the_matmul_is_as_fast_as_its_twin");
 }
 
-static void the_round_trip_is_measured(void **state) {
-    (void)state;
+static void the_round_trip_is_measured(void **) {
     assert_contains(gpu_check("round-trip")->out, "round trip: ");
 }
 
 /* The stand-in takes the runner's own PTX on trust, so the assembler and the simulator judge it. */
-static void the_runners_own_kernels_work(void **state) {
-    (void)state;
+static void the_runners_own_kernels_work(void **) {
     struct daemon *daemon = daemon_start((struct daemon_options){.flags = FLAGS("--workers=1")});
     json_t *request = json("{'target': ['sm_75', 'sm_90', 'sm_120'], 'werror': true}");
     json_object_set_new(request, "ptx", json_string(context_ptx));
@@ -117,7 +110,7 @@ static void the_runners_own_kernels_work(void **state) {
 
 #define STAND_IN_TEST(test) cmocka_unit_test_setup_teardown(test, setup, teardown)
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         STAND_IN_TEST(arguments_launches_and_printing_work),
         STAND_IN_TEST(faults_are_recovered_from),
@@ -129,5 +122,5 @@ int main(void) {
         STAND_IN_TEST(the_round_trip_is_measured),
         cmocka_unit_test(the_runners_own_kernels_work),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -20,8 +20,7 @@ static void start(const int *sms, const char *flag) {
     ptxd = stand_in_daemon(flag);
 }
 
-static int stop(void **state) {
-    (void)state;
+static int stop(void **) {
     daemon_stop(ptxd);
     stand_in_free(stand_in);
     return 0;
@@ -35,7 +34,7 @@ static json_t *add(int by) {
     return gpu_request("add", format("'args': [{'dtype': 'int32', 'shape': [1]}, %d]", by));
 }
 
-static json_t *spin(void) {
+static json_t *spin() {
     return gpu_request("spin", "'args': [1000000], 'timeout_ms': 600000");
 }
 
@@ -49,13 +48,12 @@ static int open_lock(int gpu) {
                 O_RDWR | O_CLOEXEC);
 }
 
-static int open_tvm_lock(void) {
+static int open_tvm_lock() {
     return open(format("%s/tvm/gpu.lock", stand_in->folder), O_RDWR | O_CLOEXEC);
 }
 
-static void a_job_goes_to_a_gpu_that_can_load_it(void **state) {
-    (void)state;
-    start(GPUS(86, 70, 90, 103), NULL);
+static void a_job_goes_to_a_gpu_that_can_load_it(void **) {
+    start(GPUS(86, 70, 90, 103), nullptr);
     assert_int_equal(json_array_size(at(get(ptxd, "/info")->json, "gpus")), 3);
     assert_string_equal(ran_on(add(1), "'native'"), "Stand-in 86");
     assert_string_equal(ran_on(add(1), "'sm_80'"), "Stand-in 86");
@@ -68,8 +66,7 @@ static void a_job_goes_to_a_gpu_that_can_load_it(void **state) {
     assert_int_equal(json_array_size(at(unfit->json, "cubins")), 3);
 }
 
-static void the_flag_picks_gpus(void **state) {
-    (void)state;
+static void the_flag_picks_gpus(void **) {
     start(GPUS(80, 90, 120), "--gpus=GPU-02,1");
     json_t *info = get(ptxd, "/info")->json;
     assert_string_equal(text_at(info, "gpus/0/target"), "sm_90a");
@@ -81,18 +78,16 @@ static void the_flag_picks_gpus(void **state) {
     assert_contains(log, "`3` names no GPU");
 }
 
-static void an_old_driver_leaves_a_node_that_compiles(void **state) {
-    (void)state;
+static void an_old_driver_leaves_a_node_that_compiles(void **) {
     stand_in = stand_in_new(GPUS(90));
     stand_in->machine->version = 12080;
-    ptxd = stand_in_daemon(NULL);
+    ptxd = stand_in_daemon(nullptr);
     assert_contains(read_file(format("%s/log", ptxd->folder)), "too old");
     assert_rejected(compile(ptxd, with(add(1), "{'target': 'sm_90'}")), 501, "no-gpu", "/run");
 }
 
-static void every_kind_of_input_runs(void **state) {
-    (void)state;
-    start(GPUS(90), NULL);
+static void every_kind_of_input_runs(void **) {
+    start(GPUS(90), nullptr);
     const char *run = "{'run': {'args': [{'dtype': 'int32', 'shape': [1], 'expect': [3]}, 3]}}";
     json_t *kernel = json(
         "{'target': 'native', 'emit': ['ptx'], 'kernel': {'name': 'add', 'block': [1],"
@@ -107,11 +102,10 @@ static void every_kind_of_input_runs(void **state) {
     assert_int_equal(machine->added, 4);
 }
 
-static void launches_are_validated(void **state) {
-    (void)state;
-    start(GPUS(90), NULL);
+static void launches_are_validated(void **) {
+    start(GPUS(90), nullptr);
     const char *out = "'args': [{'dtype': 'int32', 'shape': [2], 'expect': [4, 16]}]";
-    assert_rejected(compile(ptxd, gpu_request("trip", "'args': [1]")), 400, "bad-request", NULL);
+    assert_rejected(compile(ptxd, gpu_request("trip", "'args': [1]")), 400, "bad-request", nullptr);
     assert_rejected(compile(ptxd, gpu_request("trip", "'block': [1024]")), 422, "bad-launch",
                     "/run/block");
     assert_rejected(compile(ptxd, gpu_request("trip", "'shared_bytes': 200000")), 422, "bad-launch",
@@ -128,9 +122,8 @@ static void launches_are_validated(void **state) {
     assert_gpu_works(ptxd);
 }
 
-static void samples_leave_out_launch_gaps_and_start_cold(void **state) {
-    (void)state;
-    start(GPUS(90), NULL);
+static void samples_leave_out_launch_gaps_and_start_cold(void **) {
+    start(GPUS(90), nullptr);
     machine->gpus[0].throttling = 0x45;
     machine->gpus[0].other_processes = 2;
     json_t *cold =
@@ -149,9 +142,8 @@ static void samples_leave_out_launch_gaps_and_start_cold(void **state) {
     assert_rejected(slow, 422, "timeout", "/run/timeout_ms");
 }
 
-static void two_hundred_faults_are_each_followed_by_a_good_job(void **state) {
-    (void)state;
-    start(GPUS(90), NULL);
+static void two_hundred_faults_are_each_followed_by_a_good_job(void **) {
+    start(GPUS(90), nullptr);
     json_t *const requests[] = {
         gpu_request("trip", "'args': []"), gpu_request("poke", "'args': [null, 0]"),
         gpu_request("poke", "'args': [{'dtype': 'int32', 'shape': [1]}, 1]"),
@@ -160,16 +152,15 @@ static void two_hundred_faults_are_each_followed_by_a_good_job(void **state) {
     for (unsigned i = 0; i < 200; i++) {
         size_t kind = i % COUNT_OF(requests);
         machine->gpus[0].ailment = kind + 1 == COUNT_OF(requests) ? AILMENT_CRASH : AILMENT_NONE;
-        assert_rejected(compile(ptxd, requests[kind]), 422, codes[kind], NULL);
+        assert_rejected(compile(ptxd, requests[kind]), 422, codes[kind], nullptr);
         machine->gpus[0].ailment = AILMENT_NONE;
         assert_gpu_works(ptxd);
         assert_int_equal(machine->gpus[0].probes, i + 2);
     }
 }
 
-static void a_gpu_that_fails_its_probe_leaves_and_returns(void **state) {
-    (void)state;
-    start(GPUS(90, 80), NULL);
+static void a_gpu_that_fails_its_probe_leaves_and_returns(void **) {
+    start(GPUS(90, 80), nullptr);
     json_t *plain = with(example("shift"), "{'target': 'native'}");
     assert_string_equal(text_at(compile(ptxd, plain)->json, "cubins/0/target"), "sm_90a");
     machine->gpus[0].ailment = AILMENT_WRONG_RESULTS;
@@ -186,8 +177,7 @@ static void a_gpu_that_fails_its_probe_leaves_and_returns(void **state) {
     assert_string_equal(ran_on(add(1), "'sm_90'"), "Stand-in 90");
 }
 
-static void all_gpus_work_at_once_and_the_queue_is_in_order(void **state) {
-    (void)state;
+static void all_gpus_work_at_once_and_the_queue_is_in_order(void **) {
     start(GPUS(90, 90, 90, 90), "--queue=5");
     int spinners[MACHINE_GPUS];
     int waiters[5];
@@ -201,7 +191,7 @@ static void all_gpus_work_at_once_and_the_queue_is_in_order(void **state) {
         waiters[i] = raw_compile(ptxd, add(i + 1));
         WAIT_UNTIL(daemon_info(ptxd, "waiting_runs") == i + 1);
     }
-    assert_rejected(compile(ptxd, add(9)), 503, "busy", NULL);
+    assert_rejected(compile(ptxd, add(9)), 503, "busy", nullptr);
     close(waiters[1]);
     WAIT_UNTIL(daemon_info(ptxd, "waiting_runs") == 4);
     machine->gpus[2].held = false;
@@ -215,10 +205,9 @@ static void all_gpus_work_at_once_and_the_queue_is_in_order(void **state) {
     WAIT_UNTIL(state_is(0, "idle") && state_is(1, "idle") && state_is(3, "idle"));
 }
 
-static void two_daemons_never_overlap_on_a_gpu(void **state) {
-    (void)state;
-    start(GPUS(90, 90), NULL);
-    struct daemon *other = stand_in_daemon(NULL);
+static void two_daemons_never_overlap_on_a_gpu(void **) {
+    start(GPUS(90, 90), nullptr);
+    struct daemon *other = stand_in_daemon(nullptr);
     json_t *hang = gpu_request("spin", "'args': [3600000000000], 'timeout_ms': 5");
     int clients[60];
     for (size_t i = 0; i < COUNT_OF(clients); i++)
@@ -228,9 +217,8 @@ static void two_daemons_never_overlap_on_a_gpu(void **state) {
     daemon_stop(other);
 }
 
-static void a_script_can_take_a_gpu(void **state) {
-    (void)state;
-    start(GPUS(90, 90), NULL);
+static void a_script_can_take_a_gpu(void **) {
+    start(GPUS(90, 90), nullptr);
     int locks[] = {open_lock(0), open_lock(1)};
     assert_int_equal(flock(locks[0], LOCK_EX | LOCK_NB), 0);
     assert_string_equal(text_at(assert_gpu_works(ptxd)->json, "run/gpu/uuid"),
@@ -246,9 +234,8 @@ static void a_script_can_take_a_gpu(void **state) {
     close(locks[1]);
 }
 
-static void the_lock_is_free_while_a_run_compiles(void **state) {
-    (void)state;
-    start(GPUS(90), NULL);
+static void the_lock_is_free_while_a_run_compiles(void **) {
+    start(GPUS(90), nullptr);
     int client = raw_compile(ptxd, with(cuda_request(endless_source()), "{'run': {}}"));
     WAIT_UNTIL(daemon_info(ptxd, "compiles") == 1);
     int lock = open_lock(0);
@@ -257,9 +244,8 @@ static void the_lock_is_free_while_a_run_compiles(void **state) {
     close(client);
 }
 
-static void tvms_lock_is_honoured_and_not_starved(void **state) {
-    (void)state;
-    start(GPUS(90, 90), NULL);
+static void tvms_lock_is_honoured_and_not_starved(void **) {
+    start(GPUS(90, 90), nullptr);
     /* While the first GPU is held, the daemon holds TVM's lock without a break. */
     int lock = open_tvm_lock();
     machine->gpus[0].held = true;
@@ -289,9 +275,8 @@ static void tvms_lock_is_honoured_and_not_starved(void **state) {
     assert_accepted(raw_finish(later));
 }
 
-static void runners_are_confined_unless_that_is_turned_off(void **state) {
-    (void)state;
-    start(GPUS(90), NULL);
+static void runners_are_confined_unless_that_is_turned_off(void **) {
+    start(GPUS(90), nullptr);
     assert_gpu_works(ptxd);
     assert_true(flag_at(get(ptxd, "/info")->json, "gpus/0/confined"));
     assert_int_equal(machine->freedoms, 0);
@@ -303,8 +288,7 @@ static void runners_are_confined_unless_that_is_turned_off(void **state) {
     assert_int_equal(machine->freedoms, MACHINE_FREEDOMS);
 }
 
-static void each_run_can_have_a_fresh_runner(void **state) {
-    (void)state;
+static void each_run_can_have_a_fresh_runner(void **) {
     start(GPUS(90), "--gpu-fresh-runners");
     assert_gpu_works(ptxd);
     assert_gpu_works(ptxd);
@@ -320,8 +304,7 @@ static long runners_after_a_run_by(const char *token) {
     return number_at(info, "gpus/0/runners");
 }
 
-static void no_runner_serves_two_tokens(void **state) {
-    (void)state;
+static void no_runner_serves_two_tokens(void **) {
     stand_in = stand_in_new(GPUS(90));
     write_file(stand_in->root, "tokens", "first-token\nsecond-token\n");
     ptxd = stand_in_daemon(format("--token-file=%s/tokens", stand_in->root));
@@ -334,7 +317,7 @@ static void no_runner_serves_two_tokens(void **state) {
 
 #define POOL_TEST(test) cmocka_unit_test_teardown(test, stop)
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         POOL_TEST(a_job_goes_to_a_gpu_that_can_load_it),
         POOL_TEST(the_flag_picks_gpus),
@@ -353,5 +336,5 @@ int main(void) {
         POOL_TEST(each_run_can_have_a_fresh_runner),
         POOL_TEST(no_runner_serves_two_tokens),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -31,7 +31,7 @@ static void serves_the_instruction_table(void **state) {
     struct response *one = get(*state, "/instructions/cp.async");
     assert_int_equal(one->status, 200);
     assert_contains(dump(one->json), "shared");
-    assert_rejected(get(*state, "/instructions/ldmatrx"), 404, "unknown-instruction", NULL);
+    assert_rejected(get(*state, "/instructions/ldmatrx"), 404, "unknown-instruction", nullptr);
 }
 
 static void a_wrong_path_or_method_says_what_is_right(void **state) {
@@ -61,8 +61,7 @@ static void other_sites_are_refused(void **state) {
         assert_accepted(check_with(daemon, FLAGS(own[i])));
 }
 
-static void a_proxy_may_have_its_name_allowed(void **state) {
-    (void)state;
+static void a_proxy_may_have_its_name_allowed(void **) {
     struct daemon *daemon = daemon_start((struct daemon_options){
         .flags = FLAGS("--workers=1", "--allow-hosts", "a.example, b.example")});
     assert_accepted(check_with(daemon, FLAGS("Host: b.example:443")));
@@ -87,7 +86,7 @@ static void unclear_framing_is_refused(void **state) {
 }
 
 /* A request, padded to one byte over the limit. */
-static const char *oversized_body(void) {
+static const char *oversized_body() {
     return format("%-*s", LIMIT_BODY_BYTES + 1, dump(example("shift")));
 }
 
@@ -110,13 +109,13 @@ static void unfinished_uploads_have_a_limit(void **state) {
                LIMIT_BODY_BYTES, LIMIT_BODY_BYTES - 1, oversized_body());
     int uploads[LIMIT_PENDING_BYTES / LIMIT_BODY_BYTES];
     for (size_t i = 0; i < COUNT_OF(uploads); i++) {
-        assert_accepted(check_with(*state, NULL));
+        assert_accepted(check_with(*state, nullptr));
         uploads[i] = raw_send(*state, all_but_one);
     }
-    WAIT_UNTIL(check_with(*state, NULL)->status == 503);
+    WAIT_UNTIL(check_with(*state, nullptr)->status == 503);
     for (size_t i = 0; i < COUNT_OF(uploads); i++)
         close(uploads[i]);
-    WAIT_UNTIL(check_with(*state, NULL)->status == 200);
+    WAIT_UNTIL(check_with(*state, nullptr)->status == 200);
 }
 
 static void unread_answers_have_a_limit_even_from_the_cache(void **state) {
@@ -127,13 +126,13 @@ static void unread_answers_have_a_limit_even_from_the_cache(void **state) {
     int readers[LIMIT_PENDING_BYTES / (2 * CUBIN_KIB << 10)];
     for (size_t i = 0; i < COUNT_OF(readers); i++)
         readers[i] = raw_compile(*state, request);
-    WAIT_UNTIL(check_with(*state, NULL)->status == 503);
+    WAIT_UNTIL(check_with(*state, nullptr)->status == 503);
     for (size_t i = 0; i < COUNT_OF(readers); i++)
         close(readers[i]);
-    WAIT_UNTIL(check_with(*state, NULL)->status == 200);
+    WAIT_UNTIL(check_with(*state, nullptr)->status == 200);
 }
 
-static void need_many_descriptors(void) {
+static void need_many_descriptors() {
     struct rlimit files;
     getrlimit(RLIMIT_NOFILE, &files);
     files.rlim_cur = files.rlim_max;
@@ -141,8 +140,7 @@ static void need_many_descriptors(void) {
         skip();
 }
 
-static void connections_past_the_limit_wait_their_turn(void **state) {
-    (void)state;
+static void connections_past_the_limit_wait_their_turn(void **) {
     need_many_descriptors();
     const char *health = "GET /health HTTP/1.1\r\nHost: localhost\r\n\r\n";
     /* libcurl has the first connection. */
@@ -203,7 +201,7 @@ static void a_client_that_has_only_stopped_sending_is_answered(void **state) {
     assert_accepted(raw_finish(client));
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(info_shows_the_toolchain_and_every_limit),
         cmocka_unit_test(serves_the_instruction_table),

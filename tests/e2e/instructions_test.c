@@ -50,7 +50,7 @@ static void a_sampler_is_refused_since_it_would_be_read_as_the_coordinates(void 
     assert_contains(text_at(error, "message"), "takes no `sampler`");
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_rule_left_to_the_assembler_comes_back_at_its_statement),
         cmocka_unit_test(an_arrival_in_another_block_gives_no_state),

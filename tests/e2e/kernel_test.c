@@ -149,7 +149,7 @@ static void random_kernels_compile_without_remarks(void **state) {
     }
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_identifier_names_a_kernel_and_a_variable),
         cmocka_unit_test(macros_reach_the_prelude_and_nothing_else),

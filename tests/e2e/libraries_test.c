@@ -56,8 +56,7 @@ static void a_change_takes_effect_with_the_next_request(void **state) {
     assert_stores("--no-cache k.cu", 1001);
 }
 
-static void so_does_a_new_file_or_a_link_that_is_pointed_elsewhere(void **state) {
-    (void)state;
+static void so_does_a_new_file_or_a_link_that_is_pointed_elsewhere(void **) {
     put("k.cu", "#include \"other.h\"\n" STORES("OTHER"));
     assert_stores("k.cu", 2001);
     assert_exit(shell(mounts, "ln -sfn two-v2 two"), 0);
@@ -68,8 +67,7 @@ static void so_does_a_new_file_or_a_link_that_is_pointed_elsewhere(void **state)
     assert_stores("k.cu", 2004);
 }
 
-static void a_library_that_reads_the_clock_is_never_cached(void **state) {
-    (void)state;
+static void a_library_that_reads_the_clock_is_never_cached(void **) {
     write_file(mounts, "one/lib/stamp.h", "#include \"detail/now.h\"\n");
     write_file(mounts, "one/lib/detail/now.h", "#define NOW __TIME__[7]\n");
     put("now.cu", "#include <lib/stamp.h>\n" STORES("NOW"));
@@ -131,7 +129,7 @@ static void a_slow_copy_holds_up_only_the_requests_that_need_it(void **state) {
 
 static void a_folder_that_is_missing_stops_a_start_and_pauses_a_daemon(void **state) {
     assert_exit(shell(mounts, "mv one away"), 0);
-    assert_rejected(compile(*state, new_request()), 503, "busy", NULL);
+    assert_rejected(compile(*state, new_request()), 503, "busy", nullptr);
     assert_contains(get(*state, "/health")->body, "libraries cannot be read");
     const char *log;
     struct daemon_options options = {.flags = FLAGS(format("--include-dir=%s/one", mounts))};
@@ -142,7 +140,7 @@ static void a_folder_that_is_missing_stops_a_start_and_pauses_a_daemon(void **st
     assert_accepted(compile(*state, new_request()));
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         WORKSPACE_TEST(a_change_takes_effect_with_the_next_request),
         WORKSPACE_TEST(so_does_a_new_file_or_a_link_that_is_pointed_elsewhere),

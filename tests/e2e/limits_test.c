@@ -28,10 +28,10 @@ static const struct {
 };
 
 /* Of a daemon with no flags. */
-static json_t *default_limits(void) {
+static json_t *default_limits() {
     static json_t *limits;
     if (!limits) {
-        struct daemon *daemon = daemon_start((struct daemon_options){0});
+        struct daemon *daemon = daemon_start((struct daemon_options){});
         limits = at(get(daemon, "/info")->json, "limits");
         daemon_stop(daemon);
     }
@@ -45,8 +45,7 @@ static long documented_value(const char *cell) {
     return value << (text_after(unit, " GiB") ? 30 : text_after(unit, " MiB") ? 20 : 0);
 }
 
-static void the_docs_have_the_limits_of_info(void **state) {
-    (void)state;
+static void the_docs_have_the_limits_of_info(void **) {
     json_t *documented = keep(json_object());
     string_vec lines = text_lines(scratch(), read_file("docs/limits.md"));
     VEC_EACH (line, &lines) {
@@ -76,8 +75,7 @@ static bool has_a_test(const char *limit) {
     return false;
 }
 
-static void every_limit_has_a_test(void **state) {
-    (void)state;
+static void every_limit_has_a_test(void **) {
     const char *limit;
     json_t *value;
     json_object_foreach (default_limits(), limit, value)
@@ -95,11 +93,11 @@ static void each_holds_on_both_sides(void **state) {
         print_message("%s %s\n", test->limit, test->what ? test->what : "");
         struct response *within = limit_check(*state, test, 0);
         if (test->never_valid)
-            assert_rejected(within, 400, "bad-request", NULL);
+            assert_rejected(within, 400, "bad-request", nullptr);
         else
             assert_accepted(within);
         struct response *past = limit_check(*state, test, 1);
-        json_t *error = assert_rejected(past, test->status, test->code, NULL);
+        json_t *error = assert_rejected(past, test->status, test->code, nullptr);
         assert_int_equal(json_array_size(at(past->json, "diagnostics")), 1);
         assert_non_null(text_after(text_at(error, "pointer"), test->pointer));
         assert_names_limit(error, test->limit);
@@ -158,8 +156,7 @@ static void printing_stops_at_the_limit(void **state) {
     }
 }
 
-static void a_compile_has_a_default_deadline(void **state) {
-    (void)state;
+static void a_compile_has_a_default_deadline(void **) {
     struct daemon *daemon = daemon_start(
         (struct daemon_options){.flags = FLAGS("--workers=1", "--pch-mb=0", "--timeout-ms=50")});
     assert_contains(text_at(assert_rejected(compile(daemon, cuda_request(endless_source())), 422,
@@ -170,8 +167,7 @@ static void a_compile_has_a_default_deadline(void **state) {
     daemon_stop(daemon);
 }
 
-static void a_worker_out_of_memory_says_so_and_goes_on(void **state) {
-    (void)state;
+static void a_worker_out_of_memory_says_so_and_goes_on(void **) {
     struct daemon *daemon = daemon_start((struct daemon_options){
         .flags = FLAGS("--workers=1", "--pch-mb=0", "--worker-memory-mb=64")});
     const char *buffer = "kernel k(n: int32, A: int8[n]) block(1) { A[n - 1] = 1 }";
@@ -198,7 +194,7 @@ static int start_daemon(void **state) {
     return 0;
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_docs_have_the_limits_of_info),
         cmocka_unit_test(every_limit_has_a_test),

@@ -17,7 +17,7 @@ static void an_early_exit_survives_unrolling(void **state) {
     assert_accepted(compile(*state, simulated(request, run)));
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {cmocka_unit_test(an_early_exit_survives_unrolling)};
     return cmocka_run_group_tests(tests, daemon_setup, daemon_teardown);
 }

@@ -44,14 +44,13 @@ static void each_request_is_logged_and_counted(void **state) {
     assert_int_equal(daemon_metric(*state, "compiles_total{outcome=\"passed\"}"), 1);
 }
 
-static void log_to_a_pipe_that_nobody_reads(void) {
+static void log_to_a_pipe_that_nobody_reads() {
     int ends[2];
     if (pipe(ends) == 0)
         dup2(ends[1], STDERR_FILENO);
 }
 
-static void a_log_that_nobody_reads_stalls_nothing(void **state) {
-    (void)state;
+static void a_log_that_nobody_reads_stalls_nothing(void **) {
     int port;
     close(listen_on_free_port(&port));
     struct daemon *daemon = daemon_launch(
@@ -74,8 +73,7 @@ static void a_log_that_nobody_reads_stalls_nothing(void **state) {
     daemon_stop(daemon);
 }
 
-static void it_serves_while_a_balancer_notices_the_drain(void **state) {
-    (void)state;
+static void it_serves_while_a_balancer_notices_the_drain(void **) {
     struct daemon *daemon = daemon_start(
         (struct daemon_options){.flags = FLAGS("--workers=1", "--drain-delay-ms=600000")});
     kill(daemon->pid, SIGTERM);
@@ -86,8 +84,7 @@ static void it_serves_while_a_balancer_notices_the_drain(void **state) {
     daemon_stop(daemon);
 }
 
-static void clients_in_the_backlog_get_an_answer(void **state) {
-    (void)state;
+static void clients_in_the_backlog_get_an_answer(void **) {
     struct daemon *daemon = daemon_start((struct daemon_options){.flags = FLAGS("--workers=1")});
     int clients[50];
     kill(daemon->pid, SIGSTOP);
@@ -97,7 +94,7 @@ static void clients_in_the_backlog_get_an_answer(void **state) {
     kill(daemon->pid, SIGCONT);
     for (size_t i = 0; i < COUNT_OF(clients); i++)
         assert_accepted(raw_finish(clients[i]));
-    assert_int_equal(daemon_wait(daemon, NULL), 0);
+    assert_int_equal(daemon_wait(daemon, nullptr), 0);
 }
 
 static void the_api_document_has_the_daemons_own_tables(void **state) {
@@ -121,7 +118,7 @@ static void the_playground_holds_the_examples_and_may_fetch_nothing(void **state
     assert_string_equal(text_at(texts, "cuda_saxpy"), read_file("examples/cuda_saxpy.json"));
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_request_is_logged_and_counted),
         cmocka_unit_test(a_log_that_nobody_reads_stalls_nothing),

@@ -212,14 +212,13 @@ static void no_header_moves_above_code(void **state) {
 
 static size_t count_files(const char *pattern) {
     glob_t found;
-    glob(pattern, 0, NULL, &found);
+    glob(pattern, 0, nullptr, &found);
     size_t count = found.gl_pathc;
     globfree(&found);
     return count;
 }
 
-static void files_stay_within_the_budget_and_go_with_their_daemon(void **state) {
-    (void)state;
+static void files_stay_within_the_budget_and_go_with_their_daemon(void **) {
     const char *folder = make_folder();
     const char *files = format("%s/*/*/*.pch", folder);
     struct daemon_options options = {
@@ -235,7 +234,7 @@ static void files_stay_within_the_budget_and_go_with_their_daemon(void **state) 
     struct daemon *neighbour = daemon_start(options);
     assert_true(compare(killed, cuda_request(FP16 KERNEL("2"))));
     kill(killed->pid, SIGKILL);
-    daemon_wait(killed, NULL);
+    daemon_wait(killed, nullptr);
     daemon_stop(daemon_start(options));
     assert_int_equal(count_files(files), 0);
     assert_precompiled(neighbour, cuda_request(FP16 KERNEL("3")));
@@ -249,7 +248,7 @@ static void a_file_that_is_lost_or_stale_is_built_again(void **state) {
     json_t *lost = with(cuda_request(FP16 KERNEL("1")), "{'target': 'sm_86'}");
     assert_precompiled(daemon, lost);
     glob_t found;
-    assert_int_equal(glob(format("%s/ptxd/*/*/*.pch", daemon->folder), 0, NULL, &found), 0);
+    assert_int_equal(glob(format("%s/ptxd/*/*/*.pch", daemon->folder), 0, nullptr, &found), 0);
     for (size_t i = 0; i < found.gl_pathc; i++)
         unlink(found.gl_pathv[i]);
     globfree(&found);
@@ -266,7 +265,7 @@ static void a_file_that_is_lost_or_stale_is_built_again(void **state) {
     assert_precompiled(daemon, stale);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_new_cub_kernel_uses_the_headers_of_an_earlier_one),
         cmocka_unit_test(globals_keep_their_order),

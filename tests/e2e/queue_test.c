@@ -113,7 +113,7 @@ static void many_targets_do_not_starve_a_later_request(void **state) {
     WAIT_UNTIL(daemon_info(*state, "compiles") == 0);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_full_queue_refuses_compiles_and_nothing_else),
         cmocka_unit_test(identical_compiles_run_once_and_outlive_the_first_client),

@@ -15,7 +15,7 @@ static const char *const SHOWN_PORTS[] = {"localhost:8080", "localhost:8090", "l
 static struct daemon servers[PORT_COUNT];
 static const char *readme;
 
-static struct process *start_farm(void) {
+static struct process *start_farm() {
     int sockets[PORT_COUNT];
     const char *ports[PORT_COUNT];
     for (int i = FRONT; i < PORT_COUNT; i++) {
@@ -36,7 +36,7 @@ static struct process *start_farm(void) {
 }
 
 /* A node writes to the shared cache just after it answers: too soon for a person to notice. */
-static void await_shared_cache(void) {
+static void await_shared_cache() {
     const char *writes = "cache_writes_total{tier=\"valkey\"}";
     WAIT_UNTIL(daemon_metric(&servers[NODE1], writes) + daemon_metric(&servers[NODE2], writes) > 0);
 }
@@ -81,8 +81,8 @@ static void each_command_prints_what_is_shown(void **state) {
     servers[DAEMON] = *(struct daemon *)*state;
     struct process *farm = start_farm();
     assert_exit(
-        shell(NULL, format("ln -s \"$PWD/examples\" %s && ln -s \"$(dirname '%s')\" %s/build",
-                           workspace(), ptxc_path(), workspace())),
+        shell(nullptr, format("ln -s \"$PWD/examples\" %s && ln -s \"$(dirname '%s')\" %s/build",
+                              workspace(), ptxc_path(), workspace())),
         0);
     setenv("no_proxy", "127.0.0.1", true);
     size_t commands = 0;
@@ -95,12 +95,11 @@ static void each_command_prints_what_is_shown(void **state) {
         assert_int_equal(get(&servers[i], "/health")->status, 0);
 }
 
-static void the_request_that_is_shown_is_the_example(void **state) {
-    (void)state;
+static void the_request_that_is_shown_is_the_example(void **) {
     assert_contains(readme, format("```json\n%s```", read_file("examples/shift.json")));
 }
 
-int main(void) {
+int main() {
     readme = read_file("README.md");
     const struct CMUnitTest tests[] = {WORKSPACE_TEST(each_command_prints_what_is_shown),
                                        cmocka_unit_test(the_request_that_is_shown_is_the_example)};

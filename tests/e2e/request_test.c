@@ -87,7 +87,7 @@ static void a_byte_order_mark_is_passed_over(void **state) {
 
 static void a_repeated_field_is_refused(void **state) {
     struct response *response = post(*state, "/check", "{\"cuda\": \"\", \"cuda\": \"\"}");
-    assert_contains(text_at(assert_rejected(response, 400, "bad-request", NULL), "message"),
+    assert_contains(text_at(assert_rejected(response, 400, "bad-request", nullptr), "message"),
                     "cuda");
 }
 
@@ -194,7 +194,7 @@ static void a_source_on_one_line_may_have_a_comment(void **state) {
     assert_null(strstr(compile(*state, cuda_request(source))->body, "line break"));
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bad_json_names_its_cause),
         cmocka_unit_test(a_nul_in_the_body_is_named),

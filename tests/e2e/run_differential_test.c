@@ -24,7 +24,7 @@ static void an_early_exit_survives_the_optimiser(void **state) {
     assert_accepted(compile(*state, request));
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {cmocka_unit_test(values_agree),
                                        cmocka_unit_test(loops_agree),
                                        cmocka_unit_test(an_early_exit_survives_the_optimiser)};

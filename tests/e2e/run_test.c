@@ -66,7 +66,7 @@ static void faults_name_the_thread_and_the_line(void **state) {
 
 static void every_example_meets_its_expectations(void **state) {
     glob_t files;
-    assert_int_equal(glob("examples/runs/*.json", 0, NULL, &files), 0);
+    assert_int_equal(glob("examples/runs/*.json", 0, nullptr, &files), 0);
     for (size_t i = 0; i < files.gl_pathc; i++) {
         const char *file = text_last_part(files.gl_pathv[i], '/');
         const char *name = format("%.*s", (int)strcspn(file, "."), file);
@@ -108,7 +108,7 @@ static void a_kernels_fault_is_at_its_statement_on_both_routes(void **state) {
                   "'args': [{'data': [0, 0, 9, 0, 0, 8, 0, 0]}]");
     for (int direct = 0; direct < 2; direct++) {
         struct response *response = compile(*state, routed(request, direct));
-        json_t *error = assert_rejected(response, 422, "out-of-bounds", NULL);
+        json_t *error = assert_rejected(response, 422, "out-of-bounds", nullptr);
         assert_contains(text_at(error, "pointer"), "/kernel/body/2/then/0");
         assert_contains(text_at(error, "message"), "thread 5 of block 0 reads 4 bytes at offset 32 "
                                                    "of `x`, which has 32");
@@ -132,7 +132,7 @@ static void buffers_in_dynamic_shared_memory_keep_their_bounds(void **state) {
             *state, simulated(request, "'args': [{'data': [9000, 9000], 'expect': [11, 9000]}]")));
         json_t *error =
             assert_rejected(compile(*state, simulated(request, "'args': [{'data': [0, 9001]}]")),
-                            422, "out-of-bounds", NULL);
+                            422, "out-of-bounds", nullptr);
         assert_contains(text_at(error, "message"), "offset 36004 of `a`, which has 36004");
     }
 }
@@ -194,7 +194,7 @@ static void simulations_hold_up_no_compile(void **state) {
     assert_accepted(compile(*state, example_with_run("shift")));
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cub_gives_right_answers),
         cmocka_unit_test(threads_that_wait_make_progress_and_do_not_race),

@@ -16,8 +16,7 @@ static const char *command(const char *words) {
     return redis_command(&server, format("-n 3 %s", words));
 }
 
-static int set_up(void **state) {
-    (void)state;
+static int set_up(void **) {
     folder = make_folder();
     write_file(folder, "key", "the key of the farm's nodes");
     write_file(folder, "same-key", "\xEF\xBB\xBFthe key of the farm's nodes\r\n");
@@ -26,23 +25,22 @@ static int set_up(void **state) {
     return 0;
 }
 
-static int tear_down(void **state) {
-    (void)state;
+static int tear_down(void **) {
     redis_kill(&server);
     remove_tree(folder);
     return 0;
 }
 
-static void share_home(void) {
+static void share_home() {
     setenv("XDG_STATE_HOME", folder, true);
 }
 
-/* It has no other cache. `key` may be NULL. */
+/* It has no other cache. `key` may be nullptr. */
 static struct daemon *start_node(const char *key, void (*before_exec)(void)) {
     struct daemon *node = daemon_start((struct daemon_options){
         FLAGS("--workers=1", "--pch-mb=0", "--cache-mb=0", "--disk-cache-mb=0",
               format("--valkey=valkey://default:s3cret%%2Fw%%40rd@127.0.0.1:%d/3", server.port),
-              key ? format("--valkey-key-file=%s/%s", folder, key) : NULL),
+              key ? format("--valkey-key-file=%s/%s", folder, key) : nullptr),
         before_exec});
     /* A write has waited for the toolchain's identity, so later lookups need not. */
     is_cached(node, new_request());
@@ -57,11 +55,10 @@ static json_t *share_new_result(const struct daemon *node) {
     return request;
 }
 
-static void nodes_share_only_with_those_that_have_their_key(void **state) {
-    (void)state;
-    struct daemon *nodes[] = {start_node("key", NULL), start_node("same-key", NULL),
-                              start_node(NULL, share_home), start_node(NULL, share_home),
-                              start_node(NULL, NULL)};
+static void nodes_share_only_with_those_that_have_their_key(void **) {
+    struct daemon *nodes[] = {start_node("key", nullptr), start_node("same-key", nullptr),
+                              start_node(nullptr, share_home), start_node(nullptr, share_home),
+                              start_node(nullptr, nullptr)};
     json_t *request = share_new_result(nodes[0]);
     assert_true(is_cached(nodes[1], request));
     request = share_new_result(nodes[2]);
@@ -72,13 +69,12 @@ static void nodes_share_only_with_those_that_have_their_key(void **state) {
         daemon_stop(nodes[i]);
 }
 
-static void an_altered_entry_is_a_miss(void **state) {
-    (void)state;
-    struct daemon *node = start_node("key", NULL);
+static void an_altered_entry_is_a_miss(void **) {
+    struct daemon *node = start_node("key", nullptr);
     command("FLUSHDB");
     json_t *request = share_new_result(node);
     const char *name = strtok(format("%s", command("RANDOMKEY")), "\n");
-    assert_in_range(strtol(command(format("TTL %s", name)), NULL, 10), 600000, 604800);
+    assert_in_range(strtol(command(format("TTL %s", name)), nullptr, 10), 600000, 604800);
     command(format("SETRANGE %s 100 altered", name));
     assert_false(is_cached(node, request));
     assert_int_equal(daemon_metric(node, SHARED("rejected_total")), 1);
@@ -86,9 +82,8 @@ static void an_altered_entry_is_a_miss(void **state) {
     daemon_stop(node);
 }
 
-static void a_server_that_hangs_or_dies_only_costs_hits(void **state) {
-    (void)state;
-    struct daemon *node = start_node("key", NULL);
+static void a_server_that_hangs_or_dies_only_costs_hits(void **) {
+    struct daemon *node = start_node("key", nullptr);
     for (int dies = 0; dies < 2; dies++) {
         json_t *request = share_new_result(node);
         if (dies)
@@ -112,8 +107,7 @@ static void a_server_that_hangs_or_dies_only_costs_hits(void **state) {
     daemon_stop(node);
 }
 
-static void wrong_settings_are_named(void **state) {
-    (void)state;
+static void wrong_settings_are_named(void **) {
     const char *url = format("redis://127.0.0.1:%d", server.port);
     assert_daemon_exits(FLAGS("--valkey", "rediss://127.0.0.1:1"), 1, "for TLS");
     assert_daemon_exits(FLAGS("--valkey", "redis://127.0.0.1:port"), 1, "HOST[:PORT]");
@@ -126,7 +120,7 @@ static void wrong_settings_are_named(void **state) {
     daemon_stop(node);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nodes_share_only_with_those_that_have_their_key),
         cmocka_unit_test(an_altered_entry_is_a_miss),

@@ -43,8 +43,7 @@ static void a_crash_costs_one_request_and_is_not_cached(void **state) {
     assert_int_equal(deaths, 2);
 }
 
-static void a_job_that_a_dead_worker_never_read_goes_to_another(void **state) {
-    (void)state;
+static void a_job_that_a_dead_worker_never_read_goes_to_another(void **) {
     struct daemon *daemon = daemon_start((struct daemon_options){.flags = FLAGS("--workers=1")});
     pid_t compiler = daemon_processes(daemon, "ptxd-compiler").items[0];
     kill(compiler, SIGSTOP);
@@ -64,15 +63,14 @@ static pid_t await_busy_compiler(const struct daemon *daemon) {
         WAIT_UNTIL((compilers = daemon_processes(daemon, "ptxd-compiler")).count == 1);
         char *fields = read_file(format("/proc/%d/stat", (int)compilers.items[0]));
         for (int i = 0; fields && i < UTIME_FIELD; i++)
-            ticks = strtol(strsep(&fields, " "), NULL, 10);
+            ticks = strtol(strsep(&fields, " "), nullptr, 10);
         assert_int_equal(daemon_info(daemon, "compiles"), 1);
         if (ticks >= BUSY_TICKS)
             return compilers.items[0];
     }
 }
 
-static void a_job_whose_worker_is_killed_is_tried_four_times(void **state) {
-    (void)state;
+static void a_job_whose_worker_is_killed_is_tried_four_times(void **) {
     struct daemon *daemon =
         daemon_start((struct daemon_options){.flags = FLAGS("--workers=1", "--pch-mb=0")});
     int client = raw_compile(daemon, cuda_request(endless_source()));
@@ -89,8 +87,7 @@ static void a_job_whose_worker_is_killed_is_tried_four_times(void **state) {
     daemon_stop(daemon);
 }
 
-static void checking_has_a_deadline(void **state) {
-    (void)state;
+static void checking_has_a_deadline(void **) {
     struct daemon *daemon = daemon_start(
         (struct daemon_options){.flags = FLAGS("--workers=1", "--check-timeout-ms=20")});
     WAIT_UNTIL(daemon_processes(daemon, "ptxd-planner").count == 2);
@@ -141,8 +138,7 @@ static void output_has_a_limit(void **state) {
     assert_rejected(compile(*state, table_request(LIMIT_OUTPUT_BYTES)), 413, "too-large", "/cuda");
 }
 
-static void memory_has_a_limit(void **state) {
-    (void)state;
+static void memory_has_a_limit(void **) {
     struct daemon *daemon = daemon_start(
         (struct daemon_options){.flags = FLAGS("--workers=1", "--worker-memory-mb=128")});
     struct response *response = compile(daemon, table_request(1L << 28));
@@ -163,8 +159,7 @@ static void source_cannot_read_the_daemons_files(void **state) {
         compile(daemon, cuda_request(format("#if __has_include(\"%s\")\n#error\n#endif\n", log))));
 }
 
-static void workers_give_way_to_the_front_and_are_out_of_its_group(void **state) {
-    (void)state;
+static void workers_give_way_to_the_front_and_are_out_of_its_group(void **) {
     struct daemon *daemon = daemon_start((struct daemon_options){.flags = FLAGS("--workers=1")});
     pid_t compiler = daemon_processes(daemon, "ptxd-compiler").items[0];
     assert_int_equal(getpriority(PRIO_PROCESS, (id_t)compiler),
@@ -176,14 +171,13 @@ static void workers_give_way_to_the_front_and_are_out_of_its_group(void **state)
     daemon_stop(daemon);
 }
 
-static void leave_secrets(void) {
+static void leave_secrets() {
     setenv("API_SECRET", "hunter2", true);
     if (open("/dev/zero", O_RDONLY) < 0)
         abort();
 }
 
-static void workers_inherit_nothing_and_die_with_the_daemon(void **state) {
-    (void)state;
+static void workers_inherit_nothing_and_die_with_the_daemon(void **) {
     struct daemon *daemon =
         daemon_start((struct daemon_options){FLAGS("--workers=1"), leave_secrets});
     pid_t compiler = daemon_processes(daemon, "ptxd-compiler").items[0];
@@ -195,19 +189,19 @@ static void workers_inherit_nothing_and_die_with_the_daemon(void **state) {
     close(fd);
     assert_true(size >= 0 && !memmem(environment, (size_t)size, "hunter2", strlen("hunter2")));
     glob_t descriptors;
-    assert_int_equal(glob(format("/proc/%d/fd/*", (int)compiler), 0, NULL, &descriptors), 0);
+    assert_int_equal(glob(format("/proc/%d/fd/*", (int)compiler), 0, nullptr, &descriptors), 0);
     /* /dev/null thrice, its socket, and one that leads to its disassembler. */
     assert_int_equal(descriptors.gl_pathc, daemon_processes(daemon, "ptxd-launcher").count ? 5 : 4);
     globfree(&descriptors);
 
     kill(compiler, SIGSTOP);
     kill(daemon->pid, SIGKILL);
-    daemon_wait(daemon, NULL);
+    daemon_wait(daemon, nullptr);
     WAIT_UNTIL(!process_lives(compiler));
 }
 
 /* As on a kernel that was built without it. */
-static void hide_landlock(void) {
+static void hide_landlock() {
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
     if (seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(landlock_create_ruleset), 0) !=
             0 ||
@@ -215,8 +209,7 @@ static void hide_landlock(void) {
         abort();
 }
 
-static void without_a_sandbox_users_cpp_needs_the_operators_consent(void **state) {
-    (void)state;
+static void without_a_sandbox_users_cpp_needs_the_operators_consent(void **) {
     struct daemon *daemon =
         daemon_start((struct daemon_options){FLAGS("--workers=1"), hide_landlock});
     assert_false(flag_at(get(daemon, "/info")->json, "sandbox"));
@@ -235,7 +228,7 @@ static void without_a_sandbox_users_cpp_needs_the_operators_consent(void **state
     daemon_stop(daemon);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_deadline_is_kept_and_not_cached),
         cmocka_unit_test(a_crash_costs_one_request_and_is_not_cached),

@@ -5,24 +5,23 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 static struct shortage *shortage;
-static _Thread_local bool spared;
+static thread_local bool spared;
 
-__attribute__((constructor)) static void attach(void) {
+[[gnu::constructor]] static void attach() {
     const char *path = getenv("PTXD_SHORTAGE");
     int fd = path ? open(path, O_RDWR | O_CLOEXEC) : -1;
-    shortage = mmap(NULL, sizeof *shortage, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    shortage = mmap(nullptr, sizeof *shortage, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (shortage == MAP_FAILED)
         abort();
     close(fd);
 }
 
-static bool fails(void) {
+static bool fails() {
     if (!shortage || spared || (shortage->lasts && gettid() != getpid()))
         return false;
     if (!(shortage->lasts && shortage->struck) &&
@@ -34,10 +33,10 @@ static bool fails(void) {
 }
 
 #define PASS_ON(name, ...)                         \
-    static __typeof__(name) *next;                 \
+    static typeof(name) *next;                     \
     if (!next)                                     \
         *(void **)&next = dlsym(RTLD_NEXT, #name); \
-    return fails() ? NULL : next(__VA_ARGS__)
+    return fails() ? nullptr : next(__VA_ARGS__)
 
 void *malloc(size_t size) {
     PASS_ON(malloc, size);
@@ -53,7 +52,7 @@ void *realloc(void *ptr, size_t size) {
 
 /* AddressSanitizer calls it as a thread starts, and gives up if it fails. */
 int pthread_getattr_np(pthread_t th, pthread_attr_t *attr) {
-    __typeof__(pthread_getattr_np) *next;
+    typeof(pthread_getattr_np) *next;
     *(void **)&next = dlsym(RTLD_NEXT, "pthread_getattr_np");
     spared = true;
     int error = next(th, attr);

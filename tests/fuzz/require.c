@@ -6,7 +6,7 @@
 #include "core/base/buf.h"
 #include "core/base/text.h"
 
-static _Noreturn PRINTF_LIKE(1, 2) void give_up(const char *format, ...) {
+[[noreturn]] static PRINTF_LIKE(1, 2) void give_up(const char *format, ...) {
     va_list args;
     va_start(args, format);
     (void)fputs("\nbroken: ", stderr);

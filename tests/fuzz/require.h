@@ -7,7 +7,7 @@
 #include "server/ipc/blob.h"
 
 #define REQUIRE(condition) ((condition) ? (void)0 : require_fail(__FILE__, __LINE__, #condition))
-_Noreturn void require_fail(const char *file, int line, const char *condition);
+[[noreturn]] void require_fail(const char *file, int line, const char *condition);
 
 void require_same(const char *first, const char *second);
 void require_no_error(const struct diags *diags, const char *text);

@@ -34,7 +34,7 @@ struct plan service_plan(struct arena *arena, struct slice body, struct plan_ord
                         .order = wire_encode_in(arena, plan_order_codec, &order),
                         .payload = body};
     plan_task(&task);
-    struct plan plan = {0};
+    struct plan plan = {};
     REQUIRE(wire_decode(arena, plan_codec, task.result, &plan));
     check_answer(arena, &plan);
     return plan;

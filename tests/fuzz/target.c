@@ -8,7 +8,7 @@ enum { BUDGET_BYTES = 32 << 20 };
 
 const struct fuzz_target *const fuzz_targets[] = {
     &request_target, &expression_target, &script_target,   &ptx_target, &log_target,
-    &source_target,  &cubin_target,      &messages_target, NULL};
+    &source_target,  &cubin_target,      &messages_target, nullptr};
 
 struct trial {
     const struct fuzz_target *target;
@@ -45,7 +45,7 @@ void fuzz_run(const struct fuzz_target *target, struct slice input) {
 }
 
 string_vec fuzz_parts(struct arena *arena, struct slice input) {
-    string_vec parts = {0};
+    string_vec parts = {};
     for (const char *at = input.bytes;; at++) {
         size_t length = strcspn(at, PART_BREAK);
         VEC_PUSH(arena, &parts, arena_strndup(arena, at, length));

@@ -14,7 +14,7 @@ struct fuzz_target {
     void (*run)(struct arena *arena, struct slice input);
 };
 
-/* Ends with NULL. */
+/* Ends with nullptr. */
 extern const struct fuzz_target *const fuzz_targets[];
 
 extern const struct fuzz_target request_target, expression_target, script_target, ptx_target,

@@ -6,19 +6,19 @@
 
 extern struct daemon *ptxd;
 
-int check_device(void);
-int check_recovery(void);
-int check_examples(void);
-int check_programs(void);
-int check_instructions(void);
-int check_timings(void);
-int check_round_trip(void);
+int check_device();
+int check_recovery();
+int check_examples();
+int check_programs();
+int check_instructions();
+int check_timings();
+int check_round_trip();
 
 /* "gpu"; or with PTXD_CHECK_DEVICE=sim the simulator in its place, which tests the checks. */
-const char *checked_device(void);
+const char *checked_device();
 
 /* The compute capability of the GPU: 90 for 9.0. */
-long gpu_sm(void);
+long gpu_sm();
 
 /* Whether it is in this range, in which 0 is no bound. */
 bool gpu_fits(int least_sm, int most_sm);

@@ -10,8 +10,7 @@ static json_t *run(const char *entry, const char *fields) {
     return assert_accepted(compile(ptxd, gpu_request(entry, fields)));
 }
 
-static void results_are_returned_and_judged(void **state) {
-    (void)state;
+static void results_are_returned_and_judged(void **) {
     json_t *answer = run("add", "'grid': [2], 'block': [2], 'args': [{" WORDS(
                                     4) ", 'fill': 'iota', 'return': 'data'}, 7]");
     assert_string_equal(dump(at(answer, "run/outputs/0/data")), "[7,8,9,10]");
@@ -25,39 +24,33 @@ static void results_are_returned_and_judged(void **state) {
     assert_non_null(at(wrong->json, "cubins/0/data"));
 }
 
-static void a_buffer_may_outgrow_the_warm_pool(void **state) {
-    (void)state;
+static void a_buffer_may_outgrow_the_warm_pool(void **) {
     run("copy", "'args': [{" WORDS(9000000) ", 'fill': 3}, {" WORDS(1) ", 'expect': [3]}]");
 }
 
-static void large_shared_memory_needs_no_asking(void **state) {
-    (void)state;
+static void large_shared_memory_needs_no_asking(void **) {
     run("measure", "'shared_bytes': 60000, 'args': [{" WORDS(2) ", 'expect': [60000, 1]}]");
 }
 
-static void clusters_launch(void **state) {
-    (void)state;
+static void clusters_launch(void **) {
     if (gpu_sm() < 90)
         skip();
     run("measure", "'grid': [4, 2], 'cluster': [2, 2], 'shared_bytes': 4, 'args': [{" WORDS(
                        2) ", 'expect': [4, 4]}]");
 }
 
-static void textures_are_sampled(void **state) {
-    (void)state;
+static void textures_are_sampled(void **) {
     run("sample", "'block': [3, 2], 'args': ["
                   " {'dtype': 'float32', 'shape': [2, 3], 'fill': 'iota', 'texture': {}},"
                   " {'dtype': 'float32', 'shape': [6], 'expect': [1, 2, 2, 4, 5, 5]}]");
 }
 
-static void surfaces_are_written(void **state) {
-    (void)state;
+static void surfaces_are_written(void **) {
     run("paint", "'block': [2, 2], 'repeat': 2, 'args': [{'dtype': 'int32', 'shape': [2, 3],"
                  " 'fill': 'iota', 'surface': {}, 'expect': [100, 101, 2, 103, 104, 5]}]");
 }
 
-static void tensor_maps_load_tiles(void **state) {
-    (void)state;
+static void tensor_maps_load_tiles(void **) {
     if (gpu_sm() < 90)
         skip();
     run("load_tile", "'args': [{'dtype': 'int32', 'shape': [6, 16], 'fill': 'iota', 'tensormap': "
@@ -65,8 +58,7 @@ static void tensor_maps_load_tiles(void **state) {
                      " 8, 1, {" WORDS(8) ", 'expect': [24, 25, 26, 27, 40, 41, 42, 43]}]");
 }
 
-static void printing_is_captured_once(void **state) {
-    (void)state;
+static void printing_is_captured_once(void **) {
     json_t *answer = run("chatter", "'args': [3], 'repeat': 4");
     assert_string_equal(text_at(answer, "run/stdout"), "0\n1\n2\n");
     assert_false(flag_at(answer, "run/stdout_truncated"));
@@ -74,8 +66,7 @@ static void printing_is_captured_once(void **state) {
 }
 
 /* The driver's buffer may or may not hold this many lines; the flag must tell which. */
-static void lost_printing_is_flagged(void **state) {
-    (void)state;
+static void lost_printing_is_flagged(void **) {
     for (int lines = 5000; lines <= 200000; lines += 65000) {
         json_t *answer = run("chatter", format("'args': [%d], 'timeout_ms': 60000", lines));
         const char *text = text_at(answer, "run/stdout");
@@ -88,8 +79,7 @@ static void lost_printing_is_flagged(void **state) {
     }
 }
 
-static void repeats_start_from_the_first_contents(void **state) {
-    (void)state;
+static void repeats_start_from_the_first_contents(void **) {
     json_t *answer = run("once", "'args': [{" WORDS(1) ", 'expect': [1]}], 'repeat': 5");
     assert_int_equal(json_array_size(at(answer, "run/kernel_us/samples")), 5);
     printf("conditions: %s\n", dump(at(answer, "run/gpu")));
@@ -99,14 +89,12 @@ static void repeats_start_from_the_first_contents(void **state) {
     assert_null(at(unreset->json, "run/kernel_us"));
 }
 
-static void variables_start_afresh(void **state) {
-    (void)state;
+static void variables_start_afresh(void **) {
     for (int round = 0; round < 2; round++)
         run("tally", "'args': [{" WORDS(1) ", 'expect': [1]}]");
 }
 
-static void no_job_sees_anothers_data(void **state) {
-    (void)state;
+static void no_job_sees_anothers_data(void **) {
     const char *shape = "'grid': [512], 'block': [256]";
     const char *const leavers[][2] = {
         {"snoop",
@@ -121,7 +109,7 @@ static void no_job_sees_anothers_data(void **state) {
     }
 }
 
-int check_device(void) {
+int check_device() {
     const struct CMUnitTest checks[] = {
         cmocka_unit_test(results_are_returned_and_judged),
         cmocka_unit_test(a_buffer_may_outgrow_the_warm_pool),
@@ -136,5 +124,5 @@ int check_device(void) {
         cmocka_unit_test(variables_start_afresh),
         cmocka_unit_test(no_job_sees_anothers_data),
     };
-    return cmocka_run_group_tests(checks, NULL, NULL);
+    return cmocka_run_group_tests(checks, nullptr, nullptr);
 }

@@ -46,8 +46,7 @@ static double row_max(size_t row) {
     return best;
 }
 
-static double total(size_t unused) {
-    (void)unused;
+static double total(size_t) {
     double sum = 0;
     for (size_t i = 0; i < 100000; i++)
         sum += x(i);
@@ -182,8 +181,7 @@ static void try_example(void **state) {
 }
 
 /* Those of examples/runs/, which a GPU gets at their full size. */
-static void examples_meet_their_own_expectations(void **state) {
-    (void)state;
+static void examples_meet_their_own_expectations(void **) {
     for (const struct trial *trial = TRIALS; trial < TRIALS + COUNT_OF(TRIALS); trial++) {
         if (!gpu_fits(trial->least_sm, trial->most_sm))
             continue;
@@ -195,11 +193,11 @@ static void examples_meet_their_own_expectations(void **state) {
     }
 }
 
-int check_examples(void) {
+int check_examples() {
     struct CMUnitTest checks[COUNT_OF(TRIALS) + 1] = {
         cmocka_unit_test(examples_meet_their_own_expectations)};
     for (size_t i = 0; i < COUNT_OF(TRIALS); i++)
         checks[i + 1] =
             (struct CMUnitTest){TRIALS[i].name, try_example, .initial_state = (void *)&TRIALS[i]};
-    return cmocka_run_group_tests(checks, NULL, NULL);
+    return cmocka_run_group_tests(checks, nullptr, nullptr);
 }

@@ -12,7 +12,7 @@
 
 enum { TURNS = 3, TRIPS = 501 };
 
-static json_t *matmul_twin(void) {
+static json_t *matmul_twin() {
     return with(cuda_request(read_file("tests/bench/twins/matmul.cu")), MATMUL_RUN);
 }
 
@@ -20,13 +20,12 @@ static double remote_median_us(json_t *request) {
     return json_number_value(at(assert_accepted(compile(ptxd, request)), "run/kernel_us/median"));
 }
 
-static void timings_are_those_of_a_local_run(void **state) {
-    (void)state;
+static void timings_are_those_of_a_local_run(void **) {
     json_t *requests[] = {gpu_request("spin", "'args': [200000], 'repeat': 100"),
                           gpu_request("add",
                                       "'grid': [4096], 'block': [256], 'repeat': 200, 'args': ["
                                       " {'dtype': 'int32', 'shape': [1048576]}, 1]"),
-                          gpu_sm() >= 80 ? matmul_twin() : NULL};
+                          gpu_sm() >= 80 ? matmul_twin() : nullptr};
     double gaps[TURNS * COUNT_OF(requests)];
     size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(gaps); i++) {
@@ -43,8 +42,7 @@ static void timings_are_those_of_a_local_run(void **state) {
     assert_true(gap < 0.2);
 }
 
-static void the_matmul_is_as_fast_as_its_twin(void **state) {
-    (void)state;
+static void the_matmul_is_as_fast_as_its_twin(void **) {
     if (gpu_sm() < 80)
         skip();
     json_t *kernel = with(example("matmul"), MATMUL_RUN);
@@ -62,14 +60,13 @@ static void the_matmul_is_as_fast_as_its_twin(void **state) {
     assert_true(nvrtc < 1.02 && direct < 1.02);
 }
 
-int check_timings(void) {
+int check_timings() {
     const struct CMUnitTest checks[] = {cmocka_unit_test(timings_are_those_of_a_local_run),
                                         cmocka_unit_test(the_matmul_is_as_fast_as_its_twin)};
-    return cmocka_run_group_tests(checks, NULL, NULL);
+    return cmocka_run_group_tests(checks, nullptr, nullptr);
 }
 
-static void a_cached_kernel_comes_back_quickly(void **state) {
-    (void)state;
+static void a_cached_kernel_comes_back_quickly(void **) {
     json_t *request =
         with(example("shift"),
              "{'target': 'native', 'run': {'args': [{'fill': 'iota'}, {'return': 'data'}]}}");
@@ -86,7 +83,7 @@ static void a_cached_kernel_comes_back_quickly(void **state) {
     assert_true(whole < 2);
 }
 
-int check_round_trip(void) {
+int check_round_trip() {
     const struct CMUnitTest checks[] = {cmocka_unit_test(a_cached_kernel_comes_back_quickly)};
-    return cmocka_run_group_tests(checks, NULL, NULL);
+    return cmocka_run_group_tests(checks, nullptr, nullptr);
 }

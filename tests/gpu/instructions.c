@@ -62,7 +62,7 @@ static struct cell draw_cell(const struct experiment *e, size_t index, uint64_t 
                                             ? e->line.registers.items[index]
                                             : &(struct isa_operand){.name = ""};
     struct isa_type type = type_in(e, index);
-    struct cell cell = {0};
+    struct cell cell = {};
     if (strcmp(operand->name, "membermask") == 0)
         return (struct cell){{UINT32_MAX}};
     if (operand->values)
@@ -126,13 +126,13 @@ static json_t *request_for(const struct experiment *e, enum target target, const
                      "return", "base64");
 }
 
-/* The cells afterwards. NULL if the simulator lacks the instruction. */
+/* The cells afterwards. nullptr if the simulator lacks the instruction. */
 static void *run_experiment(const struct experiment *e, enum target target, const char *device) {
     json_t *request = request_for(e, target, device);
     struct response *response = compile(ptxd, request);
     json_decref(request);
     if (strstr(response->body, "\"sim-unsupported\""))
-        return NULL;
+        return nullptr;
     if (response->status != 200)
         fail_msg("%s on the %s: %s", e->line.text, device, dump(at(response->json, "diagnostics")));
     const char *text = text_at(response->json, "run/outputs/0/base64");
@@ -185,7 +185,7 @@ static enum number_range range_for(const char *opcode) {
 /* One for each opcode that the target has, whatever the order of its modifiers. */
 static trial_vec compared_trials(enum target target) {
     trial_vec all = make_trials(scratch(), 0, false);
-    trial_vec chosen = {0};
+    trial_vec chosen = {};
     struct map seen = {.arena = scratch()};
     VEC_EACH (trial, &all) {
         struct trial_line line = trial_line(scratch(), trial);
@@ -199,8 +199,7 @@ static trial_vec compared_trials(enum target target) {
     return chosen;
 }
 
-static void the_simulator_agrees_with_the_gpu(void **state) {
-    (void)state;
+static void the_simulator_agrees_with_the_gpu(void **) {
     enum target target;
     assert_true(target_find(text_at(get(ptxd, "/info")->json, "gpus/0/target"), &target));
     trial_vec trials = compared_trials(target);
@@ -213,7 +212,7 @@ static void the_simulator_agrees_with_the_gpu(void **state) {
         e.line = trial_line(e.arena, trial);
         draw_operands(&e, trial->seed);
         void *simulated = run_experiment(&e, target, "sim");
-        compared += simulated != NULL;
+        compared += simulated != nullptr;
         failed += simulated &&
                   !results_agree(&e, run_experiment(&e, target, checked_device()), simulated);
         arena_free(e.arena);
@@ -224,7 +223,7 @@ static void the_simulator_agrees_with_the_gpu(void **state) {
     assert_true(compared > count / 2);
 }
 
-int check_instructions(void) {
+int check_instructions() {
     const struct CMUnitTest checks[] = {cmocka_unit_test(the_simulator_agrees_with_the_gpu)};
-    return cmocka_run_group_tests(checks, NULL, NULL);
+    return cmocka_run_group_tests(checks, nullptr, nullptr);
 }

@@ -22,18 +22,18 @@ static const struct launch *bind(json_t *request, json_t *cubin) {
     struct diags *diags = diags_new(scratch());
     enum target target = TARGET_COUNT;
     assert_true(target_find(text_at(cubin, "target"), &target));
-    entry_vec entries = entries_of_module(ptx_parse(scratch(), text_at(cubin, "ptx"), NULL));
-    struct run_request run = run_read(at(request, "run"), NULL, UINT32_MAX, diags);
+    entry_vec entries = entries_of_module(ptx_parse(scratch(), text_at(cubin, "ptx"), nullptr));
+    struct run_request run = run_read(at(request, "run"), nullptr, UINT32_MAX, diags);
     const struct launch *launch = run_bind(&run, &entries, target, diags);
     assert_non_null(launch);
     return launch;
 }
 
-/* Returns NULL, or what went wrong. */
+/* Returns nullptr, or what went wrong. */
 static const char *measure(const char *uuid, struct slice cubin, const struct launch *launch,
                            double *median_us) {
     struct arena *arena = scratch();
-    struct context context = {0};
+    struct context context = {};
     setenv("CUDA_VISIBLE_DEVICES", uuid, true);
     const char *error = printed_open() && driver_load() ? driver_start(arena) : "no driver";
     error = error ? error : context_open(arena, &context, uuid);
@@ -42,14 +42,14 @@ static const char *measure(const char *uuid, struct slice cubin, const struct la
         return error;
     struct loaded_kernel kernel = kernel_load(&context, cubin, launch, diags_new(arena));
     struct memory memory = memory_upload(arena, &context, launch);
-    struct outcome outcome = {0};
+    struct outcome outcome = {};
     timing_measure(arena, &(struct timing){&context, &kernel, &memory}, &outcome,
-                   &(struct conditions){0});
+                   &(struct conditions){});
     kernel_unload(&kernel);
     if (!driver_ok())
         return driver_failure(arena);
     *median_us = median_of(outcome.samples_us.items, outcome.samples_us.count);
-    return NULL;
+    return nullptr;
 }
 
 double local_median_us(json_t *request) {
@@ -63,8 +63,8 @@ double local_median_us(json_t *request) {
                                     .headers = FLAGS("Accept: application/octet-stream")});
     const char *uuid = text_at(get(ptxd, "/info")->json, "gpus/0/uuid");
     struct result *result =
-        mmap(NULL, sizeof *result, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    gpu_locks_init(config_read(1, NULL).gpu_lock_dir);
+        mmap(nullptr, sizeof *result, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    gpu_locks_init(config_read(1, nullptr).gpu_lock_dir);
     struct gpu_lock lock = gpu_lock_for(uuid);
     WAIT_UNTIL(gpu_lock_try(&lock) == LOCK_TAKEN);
     pid_t child = fork();
@@ -74,7 +74,7 @@ double local_median_us(json_t *request) {
         (void)snprintf(result->error, sizeof result->error, "%s", error ? error : "");
         _exit(EXIT_SUCCESS);
     }
-    waitpid(child, NULL, 0);
+    waitpid(child, nullptr, 0);
     gpu_lock_release(&lock);
     struct result kept = *result;
     munmap(result, sizeof *result);

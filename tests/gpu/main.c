@@ -18,15 +18,15 @@ static const struct {
 
 struct daemon *ptxd;
 
-long gpu_sm(void) {
-    return strtol(text_at(get(ptxd, "/info")->json, "gpus/0/target") + strlen("sm_"), NULL, 10);
+long gpu_sm() {
+    return strtol(text_at(get(ptxd, "/info")->json, "gpus/0/target") + strlen("sm_"), nullptr, 10);
 }
 
 bool gpu_fits(int least_sm, int most_sm) {
     return gpu_sm() >= least_sm && (!most_sm || gpu_sm() <= most_sm);
 }
 
-const char *checked_device(void) {
+const char *checked_device() {
     const char *chosen = getenv("PTXD_CHECK_DEVICE");
     return chosen ? chosen : "gpu";
 }
@@ -43,7 +43,7 @@ double median_of(double *values, size_t count) {
 }
 
 /* Says why, if the daemon has no GPU that works. */
-static bool start_daemon(void) {
+static bool start_daemon() {
     const char *chosen = getenv("PTXD_GPUS");
     /* It compiles only this program's own sources, and a container may have no Landlock. */
     ptxd = daemon_start((struct daemon_options){
@@ -66,7 +66,7 @@ static size_t find_group(const char *name) {
 }
 
 int main(int argc, char **argv) {
-    bool wanted[COUNT_OF(GROUPS) + 1] = {0};
+    bool wanted[COUNT_OF(GROUPS) + 1] = {};
     for (int i = 1; i < argc; i++)
         wanted[find_group(argv[i])] = true;
     if (wanted[COUNT_OF(GROUPS)]) {
@@ -76,7 +76,7 @@ int main(int argc, char **argv) {
         putchar('\n');
         return 2;
     }
-    (void)setvbuf(stdout, NULL, _IOLBF, 0);
+    (void)setvbuf(stdout, nullptr, _IOLBF, 0);
     double started_ms = clock_ms();
     /* Outside a test, cmocka's assertions would otherwise exit without a word. */
     setenv("CMOCKA_TEST_ABORT", "1", true);

@@ -16,7 +16,7 @@ static struct real_format format_of(struct isa_type type) {
     for (size_t i = 0; i < COUNT_OF(reals); i++)
         if (text_after(type.name, reals[i].prefix))
             return reals[i].format;
-    return (struct real_format){0};
+    return (struct real_format){};
 }
 
 static unsigned width_of(struct real_format format) {

@@ -14,8 +14,7 @@ static const struct source {
                {.name = "images"},        {.name = "progress"},    {"matrices", .least_sm = 90},
                {"wgmma", 90, 90},         {"wmma", .least_sm = 80}};
 
-static void random_kernels_give_their_values(void **state) {
-    (void)state;
+static void random_kernels_give_their_values(void **) {
     assert_random_kernels_agree(ptxd, checked_device(), generate_seed_count(500));
     assert_loops_agree(ptxd, checked_device());
 }
@@ -38,11 +37,11 @@ static void try_source(void **state) {
     assert_int_equal(failed, 0);
 }
 
-int check_programs(void) {
+int check_programs() {
     struct CMUnitTest checks[COUNT_OF(SOURCES) + 1] = {
         cmocka_unit_test(random_kernels_give_their_values)};
     for (size_t i = 0; i < COUNT_OF(SOURCES); i++)
         checks[i + 1] =
             (struct CMUnitTest){SOURCES[i].name, try_source, .initial_state = (void *)&SOURCES[i]};
-    return cmocka_run_group_tests(checks, NULL, NULL);
+    return cmocka_run_group_tests(checks, nullptr, nullptr);
 }

@@ -24,8 +24,7 @@ static const struct mishap {
     {"spin", "'args': [3600000000000], 'timeout_ms': 50", "timeout", "/run/timeout_ms", "50 ms"},
 };
 
-static void faults_and_hangs_harm_no_later_job(void **state) {
-    (void)state;
+static void faults_and_hangs_harm_no_later_job(void **) {
     double waits_ms[ROUNDS * COUNT_OF(MISHAPS)];
     for (size_t i = 0; i < COUNT_OF(waits_ms); i++) {
         const struct mishap *mishap = &MISHAPS[i % COUNT_OF(MISHAPS)];
@@ -38,15 +37,13 @@ static void faults_and_hangs_harm_no_later_job(void **state) {
            COUNT_OF(waits_ms), median_of(waits_ms, COUNT_OF(waits_ms)));
 }
 
-static void an_idle_runners_death_costs_no_job(void **state) {
-    (void)state;
+static void an_idle_runners_death_costs_no_job(void **) {
     assert_gpu_works(ptxd);
     daemon_signal(ptxd, "ptxd-runner", SIGKILL);
     assert_gpu_works(ptxd);
 }
 
-static void only_a_job_that_cannot_be_wiped_costs_a_runner(void **state) {
-    (void)state;
+static void only_a_job_that_cannot_be_wiped_costs_a_runner(void **) {
     assert_gpu_works(ptxd);
     long runners = daemon_info(ptxd, "gpus/0/runners");
     assert_accepted(compile(ptxd, gpu_request("chatter", "'args': [1]")));
@@ -55,11 +52,11 @@ static void only_a_job_that_cannot_be_wiped_costs_a_runner(void **state) {
     assert_int_equal(daemon_info(ptxd, "gpus/0/runners"), runners + 1);
 }
 
-int check_recovery(void) {
+int check_recovery() {
     const struct CMUnitTest checks[] = {
         cmocka_unit_test(faults_and_hangs_harm_no_later_job),
         cmocka_unit_test(an_idle_runners_death_costs_no_job),
         cmocka_unit_test(only_a_job_that_cannot_be_wiped_costs_a_runner),
     };
-    return cmocka_run_group_tests(checks, NULL, NULL);
+    return cmocka_run_group_tests(checks, nullptr, nullptr);
 }

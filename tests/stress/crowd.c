@@ -108,11 +108,11 @@ static bool receive_answer(struct client *client, struct arena *arena, bool slow
                 return false;
         const char *head = buf_text(&text) + start;
         answer->headers = arena_strndup(arena, head, (size_t)(end - head) + strlen("\r\n"));
-        answer->status = (int)strtol(head + strlen("HTTP/1.1 "), NULL, 10);
+        answer->status = (int)strtol(head + strlen("HTTP/1.1 "), nullptr, 10);
         start = start + (size_t)(end - head) + strlen("\r\n\r\n");
     }
     const char *length = strstr(answer->headers, "Content-Length: ");
-    answer->size = length ? strtoul(length + strlen("Content-Length: "), NULL, 10) : 0;
+    answer->size = length ? strtoul(length + strlen("Content-Length: "), nullptr, 10) : 0;
     while (text.length < start + answer->size) {
         if (slowly)
             pause_up_to(client, SLOW_PAUSE_MS);
@@ -120,7 +120,7 @@ static bool receive_answer(struct client *client, struct arena *arena, bool slow
             return false;
     }
     answer->body = buf_text(&text) + start;
-    answer->json = json_loadb(answer->body, answer->size, JSON_REJECT_DUPLICATES, NULL);
+    answer->json = json_loadb(answer->body, answer->size, JSON_REJECT_DUPLICATES, nullptr);
     arena_defer(arena, release_json, answer->json);
     return text.length == start + answer->size;
 }
@@ -170,7 +170,7 @@ static bool ask_once(struct client *client, const struct question *question, uin
         vanish(client);
         return false;
     }
-    struct answer answer = {0};
+    struct answer answer = {};
     bool answered = sent && receive_answer(client, arena, manner == MANNER_SLOW, &answer);
     if (!answered)
         report_wrong(question, "no answer", arena_printf(arena, "manner %d: %m", manner));
@@ -200,7 +200,7 @@ static void *run_client(void *context) {
         ask(client, serial);
     hang_up(client);
     crowd.working--;
-    return NULL;
+    return nullptr;
 }
 
 void crowd_start(int port, unsigned clients, uint32_t end, struct tally *tally) {
@@ -221,15 +221,15 @@ void crowd_start(int port, unsigned clients, uint32_t end, struct tally *tally) 
     pthread_attr_destroy(&small);
 }
 
-uint32_t crowd_progress(void) {
+uint32_t crowd_progress() {
     return crowd.next;
 }
 
-bool crowd_is_done(void) {
+bool crowd_is_done() {
     return !crowd.working;
 }
 
-void crowd_join(void) {
+void crowd_join() {
     for (unsigned i = 0; i < crowd.count; i++)
-        pthread_join(crowd.clients[i].thread, NULL);
+        pthread_join(crowd.clients[i].thread, nullptr);
 }

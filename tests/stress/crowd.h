@@ -28,9 +28,9 @@ struct tally {
 void crowd_start(int port, unsigned clients, uint32_t end, struct tally *tally);
 
 /* How many questions have been taken up, in all rounds. */
-uint32_t crowd_progress(void);
+uint32_t crowd_progress();
 
-bool crowd_is_done(void);
+bool crowd_is_done();
 
 /* Returns once every connection is closed. */
-void crowd_join(void);
+void crowd_join();

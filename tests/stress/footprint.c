@@ -12,7 +12,7 @@ static void add_children(pid_vec *found, pid_t pid) {
 }
 
 pid_vec footprint_descendants(pid_t pid) {
-    pid_vec found = {0};
+    pid_vec found = {};
     add_children(&found, pid);
     for (size_t i = 0; i < found.count; i++)
         add_children(&found, found.items[i]);
@@ -20,8 +20,8 @@ pid_vec footprint_descendants(pid_t pid) {
 }
 
 long footprint_descriptors(pid_t pid) {
-    glob_t all = {0};
-    (void)glob(format("/proc/%d/fd/*", (int)pid), GLOB_NOSORT, NULL, &all);
+    glob_t all = {};
+    (void)glob(format("/proc/%d/fd/*", (int)pid), GLOB_NOSORT, nullptr, &all);
     long count = (long)all.gl_pathc;
     globfree(&all);
     return count;
@@ -29,8 +29,8 @@ long footprint_descriptors(pid_t pid) {
 
 static long memory_kib(pid_t pid, const char *field) {
     const char *sums = read_file(format("/proc/%d/smaps_rollup", (int)pid));
-    const char *found = sums ? strstr(sums, field) : NULL;
-    return found ? strtol(found + strlen(field), NULL, 10) : 0;
+    const char *found = sums ? strstr(sums, field) : nullptr;
+    return found ? strtol(found + strlen(field), nullptr, 10) : 0;
 }
 
 /* nftw() passes no context. */

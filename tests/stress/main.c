@@ -56,7 +56,7 @@ static void expect(bool holds, const char *fault) {
 
 static void kill_one(const struct daemon *daemon, uint64_t *random) {
     bool spawner = seen.kills % WORKERS_PER_SPAWNER == 1;
-    pid_vec victims = {0};
+    pid_vec victims = {};
     pid_vec family = footprint_descendants(daemon->pid);
     VEC_EACH (pid, &family) {
         const char *name = process_status(*pid, "Name");
@@ -179,14 +179,14 @@ static struct scale read_scale(int argc, char **argv) {
 }
 
 /* As a container's first process does. */
-static void adopt_orphans(void) {
+static void adopt_orphans() {
     prctl(PR_SET_CHILD_SUBREAPER, 1);
 }
 
 int main(int argc, char **argv) {
     /* Outside a test, cmocka's assertions would otherwise exit without a word. */
     setenv("CMOCKA_TEST_ABORT", "1", true);
-    (void)setvbuf(stdout, NULL, _IOLBF, 0);
+    (void)setvbuf(stdout, nullptr, _IOLBF, 0);
     struct scale scale = read_scale(argc, argv);
     struct rlimit files;
     getrlimit(RLIMIT_NOFILE, &files);

@@ -120,7 +120,7 @@ static json_t *first_of(const json_t *object, const char *key) {
 }
 
 static bool mentions_number(const struct question *question, const char *text) {
-    return strstr(text, arena_printf(question->arena, "%u", question->number)) != NULL;
+    return strstr(text, arena_printf(question->arena, "%u", question->number)) != nullptr;
 }
 
 static bool is_own_cubin(const struct question *question, const void *cubin, size_t size) {
@@ -184,8 +184,7 @@ static bool has_own_column(const struct question *question, const struct answer 
            json_integer_value(column) == (json_int_t)strcspn(question->body, "?") + 1;
 }
 
-static bool has_timed_out(const struct question *question, const struct answer *answer) {
-    (void)question;
+static bool has_timed_out(const struct question *, const struct answer *answer) {
     return has_code(answer, "timeout");
 }
 

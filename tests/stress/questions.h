@@ -3,7 +3,6 @@
 #pragma once
 
 #include <jansson.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "core/base/arena.h"
@@ -22,7 +21,7 @@ struct answer {
     const char *headers;
     const char *body;
     size_t size;
-    json_t *json; /* NULL if the body is not JSON */
+    json_t *json; /* nullptr if the body is not JSON */
 };
 
 struct kind {

@@ -12,7 +12,7 @@ static size_t collect(const char *bytes, size_t size, size_t count, void *out) {
     return size * count;
 }
 
-static CURL *fresh_handle(void) {
+static CURL *fresh_handle() {
     static CURL *curl;
     if (!curl)
         curl = curl_easy_init();
@@ -27,7 +27,7 @@ static CURL *fresh_handle(void) {
 struct response *send_http(const struct daemon *daemon, struct http_request request) {
     struct buf headers = {.arena = scratch()};
     struct buf body = {.arena = scratch()};
-    struct curl_slist *extra = NULL;
+    struct curl_slist *extra = nullptr;
     for (const char *const *header = request.headers; header && *header; header++)
         extra = curl_slist_append(extra, *header);
     CURL *curl = fresh_handle();
@@ -86,7 +86,7 @@ json_t *cuda_request(const char *source) {
     return keep(json_pack("{ssss}", "target", "sm_90", "cuda", source));
 }
 
-json_t *new_request(void) {
+json_t *new_request() {
     static unsigned count;
     return cuda_request(format("__global__ void numbered(int *out) { *out = %u; }", count++));
 }
@@ -97,7 +97,7 @@ json_t *bulky_request(int number, int kib) {
                                kib, number));
 }
 
-const char *endless_source(void) {
+const char *endless_source() {
     enum { DOUBLINGS = 60 };
     const char *source = "#define M0\n";
     for (int i = 1; i <= DOUBLINGS; i++)
@@ -106,7 +106,7 @@ const char *endless_source(void) {
 }
 
 json_t *example(const char *name) {
-    return keep(json_load_file(format("examples/%s.json", name), 0, NULL));
+    return keep(json_load_file(format("examples/%s.json", name), 0, nullptr));
 }
 
 json_t *with(json_t *request, const char *fields) {
@@ -118,7 +118,7 @@ json_t *with(json_t *request, const char *fields) {
 json_t *at(json_t *root, const char *path) {
     char *rest = format("%s", path);
     for (const char *step; root && (step = strsep(&rest, "/"));)
-        root = json_is_array(root) ? json_array_get(root, strtoul(step, NULL, 10))
+        root = json_is_array(root) ? json_array_get(root, strtoul(step, nullptr, 10))
                                    : json_object_get(root, step);
     return root;
 }
@@ -163,7 +163,7 @@ json_t *assert_diagnostic(const struct response *response, const char *code, con
             return each;
     }
     fail_msg("no %s at %s in %.2000s", code, pointer ? pointer : "any place", response->body);
-    return NULL;
+    return nullptr;
 }
 
 json_t *assert_rejected(const struct response *response, long status, const char *code,

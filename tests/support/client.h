@@ -14,16 +14,16 @@ struct response {
     const char *headers;
     const char *body;
     size_t size;
-    json_t *json; /* NULL if the body is not JSON */
+    json_t *json; /* nullptr if the body is not JSON */
     double ms;    /* from the first byte sent to the last received */
 };
 
 struct http_request {
-    const char *method; /* NULL for POST with a body and GET without */
+    const char *method; /* nullptr for POST with a body and GET without */
     const char *path;
     const char *body;
     size_t size;                /* 0 for the length of `body` */
-    const char *const *headers; /* ends with NULL; or NULL */
+    const char *const *headers; /* ends with nullptr; or nullptr */
 };
 
 /* Keeps its connection open from one call to the next. */
@@ -40,13 +40,13 @@ json_t *json(const char *text);
 json_t *cuda_request(const char *source);
 
 /* A request for a small CUDA kernel that this program has not asked for before. */
-json_t *new_request(void);
+json_t *new_request();
 
 /* One whose cubin holds this many KiB. */
 json_t *bulky_request(int number, int kib);
 
 /* Source that keeps a compiler busy for years, in little memory. */
-const char *endless_source(void);
+const char *endless_source();
 
 /* A request from examples/, by its name without ".json". */
 json_t *example(const char *name);
@@ -54,7 +54,7 @@ json_t *example(const char *name);
 /* A copy of `request` with the fields of json(`fields`) set. */
 json_t *with(json_t *request, const char *fields);
 
-/* The value at a path such as "cubins/0/sha256", or NULL. The typed ones fail instead. */
+/* The value at a path such as "cubins/0/sha256", or nullptr. The typed ones fail instead. */
 json_t *at(json_t *root, const char *path);
 const char *text_at(json_t *root, const char *path);
 long number_at(json_t *root, const char *path);
@@ -63,7 +63,7 @@ bool flag_at(json_t *root, const char *path);
 /* Status 200 and `ok`. Returns the answer. */
 json_t *assert_accepted(const struct response *response);
 
-/* Returns the first diagnostic with this code, at this pointer unless that is NULL. */
+/* Returns the first diagnostic with this code, at this pointer unless that is nullptr. */
 json_t *assert_diagnostic(const struct response *response, const char *code, const char *pointer);
 
 /* That, with this status and not `ok`. */

@@ -17,7 +17,7 @@ static const char *log_path(const struct daemon *daemon) {
     return format("%s/log", daemon->folder);
 }
 
-static _Noreturn void become_daemon(const struct daemon *daemon, struct daemon_options options) {
+[[noreturn]] static void become_daemon(const struct daemon *daemon, struct daemon_options options) {
     int log = open(log_path(daemon), O_WRONLY | O_CREAT | O_APPEND, S_IRUSR | S_IWUSR);
     dup2(log, STDOUT_FILENO);
     dup2(log, STDERR_FILENO);
@@ -30,12 +30,12 @@ static _Noreturn void become_daemon(const struct daemon *daemon, struct daemon_o
     unsetenv("PTXD_VALKEY");
     if (options.before_exec)
         options.before_exec();
-    string_vec words = {0};
+    string_vec words = {};
     const char *program = getenv("PTXD");
     VEC_PUSH(scratch(), &words, program ? program : "build/ptxd");
     for (const char *const *flag = options.flags; flag && *flag; flag++)
         VEC_PUSH(scratch(), &words, *flag);
-    VEC_PUSH(scratch(), &words, NULL);
+    VEC_PUSH(scratch(), &words, nullptr);
     execv(words.items[0], (char *const *)words.items);
     _exit(EXIT_FAILURE);
 }
@@ -53,12 +53,12 @@ struct daemon *daemon_launch(struct daemon_options options) {
 bool daemon_has_port(struct daemon *daemon) {
     static const char announcement[] = "://127.0.0.1:";
     const char *log = read_file(log_path(daemon));
-    const char *found = log ? strstr(log, announcement) : NULL;
+    const char *found = log ? strstr(log, announcement) : nullptr;
     if (found)
-        daemon->port = (int)strtol(found + strlen(announcement), NULL, 10);
-    else if (waitpid(daemon->pid, NULL, WNOHANG) != 0)
+        daemon->port = (int)strtol(found + strlen(announcement), nullptr, 10);
+    else if (waitpid(daemon->pid, nullptr, WNOHANG) != 0)
         fail_msg("the daemon did not start: %s", log);
-    return found != NULL;
+    return found != nullptr;
 }
 
 struct daemon *daemon_start(struct daemon_options options) {
@@ -107,9 +107,9 @@ int daemon_teardown(void **state) {
 
 const char *process_status(pid_t pid, const char *field) {
     const char *status = read_file(format("/proc/%d/status", (int)pid));
-    const char *found = status ? strstr(format("\n%s", status), format("\n%s:", field)) : NULL;
+    const char *found = status ? strstr(format("\n%s", status), format("\n%s:", field)) : nullptr;
     if (!found)
-        return NULL;
+        return nullptr;
     found += strlen(field) + 2;
     found += strspn(found, "\t ");
     return arena_strndup(scratch(), found, strcspn(found, "\n"));
@@ -117,7 +117,7 @@ const char *process_status(pid_t pid, const char *field) {
 
 static pid_t parent_of(pid_t pid) {
     const char *parent = process_status(pid, "PPid");
-    return parent ? (pid_t)strtol(parent, NULL, 10) : 0;
+    return parent ? (pid_t)strtol(parent, nullptr, 10) : 0;
 }
 
 bool process_lives(pid_t pid) {
@@ -127,10 +127,10 @@ bool process_lives(pid_t pid) {
 
 pid_vec daemon_processes(const struct daemon *daemon, const char *name) {
     glob_t all;
-    assert_int_equal(glob("/proc/[0-9]*", GLOB_NOSORT, NULL, &all), 0);
-    pid_vec found = {0};
+    assert_int_equal(glob("/proc/[0-9]*", GLOB_NOSORT, nullptr, &all), 0);
+    pid_vec found = {};
     for (size_t i = 0; i < all.gl_pathc; i++) {
-        pid_t pid = (pid_t)strtol(all.gl_pathv[i] + strlen("/proc/"), NULL, 10);
+        pid_t pid = (pid_t)strtol(all.gl_pathv[i] + strlen("/proc/"), nullptr, 10);
         const char *its_name = read_file(format("%s/comm", all.gl_pathv[i]));
         if (!its_name || strcmp(its_name, format("%s\n", name)) != 0 || !process_lives(pid))
             continue;
@@ -158,7 +158,7 @@ long daemon_info(const struct daemon *daemon, const char *path) {
 long daemon_metric(const struct daemon *daemon, const char *sample) {
     const char *start = format("\nptxd_%s ", sample);
     const char *found = strstr(get(daemon, "/metrics")->body, start);
-    return found ? strtol(found + strlen(start), NULL, 10) : -1;
+    return found ? strtol(found + strlen(start), nullptr, 10) : -1;
 }
 
 const char *daemon_log(const struct daemon *daemon) {

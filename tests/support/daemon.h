@@ -1,7 +1,6 @@
 /* A real ptxd for tests and benchmarks: $PTXD, on a free port, with a scratch folder of its own. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <sys/types.h>
 
@@ -9,8 +8,8 @@
 #include "tests/support/scratch.h"
 
 struct daemon_options {
-    const char *const *flags;  /* ends with NULL; or NULL */
-    void (*before_exec)(void); /* runs in the daemon's process; or NULL */
+    const char *const *flags;  /* ends with nullptr; or nullptr */
+    void (*before_exec)(void); /* runs in the daemon's process; or nullptr */
 };
 
 struct daemon {
@@ -20,7 +19,7 @@ struct daemon {
     const char *certificate; /* set it to reach the daemon over TLS */
 };
 
-#define FLAGS(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define FLAGS(...) ((const char *const[]){__VA_ARGS__, nullptr})
 
 /* Returns once it is healthy. It dies with the calling process. */
 struct daemon *daemon_start(struct daemon_options options);
@@ -63,5 +62,5 @@ void assert_daemon_exits(const char *const *flags, int status, const char *words
 
 bool process_lives(pid_t pid);
 
-/* What follows "field:" in /proc/PID/status, or NULL if the process is gone. */
+/* What follows "field:" in /proc/PID/status, or nullptr if the process is gone. */
 const char *process_status(pid_t pid, const char *field);

@@ -12,7 +12,8 @@ static json_t *base64_of(const struct symbol *param, const void *bytes) {
     return base64_json(bytes, (size_t)symbol_most_bytes(param));
 }
 
-/* NULL if the kernel's result is undefined. Each buffer expects what the evaluation left in it. */
+/* nullptr if the kernel's result is undefined. Each buffer expects what the evaluation left in it.
+ */
 static json_t *evaluated_args(struct arena *arena, const char *script, uint64_t seed,
                               const int32_t *n) {
     struct kernel *kernel = checked_kernel(arena, script);
@@ -21,7 +22,7 @@ static json_t *evaluated_args(struct arena *arena, const char *script, uint64_t 
     if (n)
         *(int32_t *)before[0] = *(int32_t *)after.args[0] = *n;
     if (evaluate(&after))
-        return NULL;
+        return nullptr;
     json_t *args = keep(json_array());
     for (size_t i = 0; i < kernel->params.count; i++) {
         const struct symbol *param = kernel->params.items[i];
@@ -35,7 +36,7 @@ static json_t *evaluated_args(struct arena *arena, const char *script, uint64_t 
     return args;
 }
 
-/* An expectation takes 0.0 for -0.0, so the bytes are compared too. NULL if all is well. */
+/* An expectation takes 0.0 for -0.0, so the bytes are compared too. nullptr if all is well. */
 static const char *disagreement(const struct response *response, json_t *args) {
     size_t index;
     json_t *each;
@@ -47,7 +48,7 @@ static const char *disagreement(const struct response *response, json_t *args) {
             !json_equal(at(each, "expect_base64"),
                         at(response->json, format("run/outputs/%zu/base64", index))))
             return format("the bytes of argument %zu differ", index);
-    return NULL;
+    return nullptr;
 }
 
 static bool routes_agree(const struct daemon *daemon, const char *device, uint64_t seed,
@@ -73,8 +74,8 @@ void assert_random_kernels_agree(const struct daemon *daemon, const char *device
     for (uint64_t seed = 0; seed < seeds; seed++) {
         struct arena *arena = test_arena_new();
         const char *script = generate_kernel(arena, FLAVOUR_VALUES, seed);
-        json_t *args = evaluated_args(arena, script, seed, NULL);
-        defined += args != NULL;
+        json_t *args = evaluated_args(arena, script, seed, nullptr);
+        defined += args != nullptr;
         failed += args && !routes_agree(daemon, device, seed, script, args);
         arena_free(arena);
     }

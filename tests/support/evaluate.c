@@ -43,7 +43,7 @@ struct machine {
 
 struct kernel *checked_kernel(struct arena *arena, const char *script) {
     struct diags *diags = diags_new(arena);
-    ast_module module = script_read(script, NULL, diags);
+    ast_module module = script_read(script, nullptr, diags);
     kernel_vec kernels = check_module(&module, TARGET_BIT(TARGET_90), diags);
     if (diags->errors) {
         (void)fprintf(stderr, "%s\nline %u: %s\n", script, diags->list.items[0]->line,
@@ -84,7 +84,7 @@ void **random_arguments(struct arena *arena, const struct kernel *kernel, uint64
 
 static struct cell undefined(struct machine *machine, const char *why) {
     machine->fault = machine->fault ? machine->fault : why;
-    return (struct cell){0};
+    return (struct cell){};
 }
 
 static wide used(struct machine *machine, struct cell cell) {
@@ -109,17 +109,17 @@ static void allocate(struct machine *machine, struct symbol *buffer) {
                    arena_alloc(machine->arena, (size_t)symbol_most_bytes(buffer), 1));
 }
 
-/* NULL, after a fault, unless the bytes are all inside one buffer. */
+/* nullptr, after a fault, unless the bytes are all inside one buffer. */
 static unsigned char *reach(struct machine *machine, wide address, size_t size, bool writes) {
     wide number = address >> WINDOW_BITS;
     wide offset = address - (number << WINDOW_BITS) - MIDDLE;
     const struct memory *memory = number >= 1 && number <= (wide)machine->memories.count
                                       ? &machine->memories.items[number - 1]
-                                      : NULL;
+                                      : nullptr;
     if (!memory || offset < 0 || offset + (wide)size > symbol_most_bytes(memory->buffer))
         undefined(machine, "an access is out of bounds");
     if (!memory || machine->fault)
-        return NULL;
+        return nullptr;
     if (machine->evaluation->on_access)
         machine->evaluation->on_access(machine->evaluation, memory->buffer,
                                        (size_t)offset / dtype_bytes(memory->buffer->type), writes);
@@ -182,17 +182,17 @@ static struct cell address_of(struct machine *machine, const struct expr *elemen
         return (struct cell){base.bits + index.bits * dtype_bytes(expr_pointee(element)->type),
                              base.poisoned || index.poisoned};
     }
-    wide indices[LIMIT_RANK] = {0};
+    wide indices[LIMIT_RANK] = {};
     for (size_t i = 0; i < element->count; i++)
         indices[i] = used(machine, value_of(machine, element->args[i]));
-    struct cell address = {0};
+    struct cell address = {};
     return locate(machine, element->symbol, indices, &address.bits)
                ? address
                : undefined(machine, "an index is out of bounds");
 }
 
 static struct cell operate(struct machine *machine, const struct expr *expr) {
-    struct value args[3] = {0};
+    struct value args[3] = {};
     bool poisoned = false;
     for (size_t i = 0; i < expr->count; i++) {
         struct cell cell = value_of(machine, expr->args[i]);
@@ -311,7 +311,7 @@ static enum flow run_scope(struct machine *machine, const struct stmt *stmt) {
             slot->origins ? slot->origins : ARENA_ARRAY(machine->arena, wide, LIMIT_RANK);
         for (size_t i = 0; i < view->base->shape.count; i++)
             slot->origins[i] = number(machine, view->windows[i].origin);
-        define(machine, view, (struct cell){0});
+        define(machine, view, (struct cell){});
     }
     enum flow flow = run_block(machine, &stmt->body);
     if (evaluation->on_scope)
@@ -329,7 +329,7 @@ static enum flow run_statement(struct machine *machine, const struct stmt *stmt)
     case STMT_LET:
     case STMT_VAR:
         define(machine, stmt->symbol,
-               stmt->value ? value_of(machine, stmt->value) : (struct cell){0});
+               stmt->value ? value_of(machine, stmt->value) : (struct cell){});
         break;
     case STMT_ALLOC: allocate(machine, stmt->symbol); break;
     case STMT_SET: assign(machine, stmt->target, number(machine, stmt->value)); break;
@@ -395,7 +395,7 @@ const char *evaluate(struct evaluation *evaluation) {
         threads[axis] = kernel->block[axis] ? kernel->block[axis] : 1;
     }
     if (evaluation->on_scope)
-        evaluation->on_scope(evaluation, NULL, true);
+        evaluation->on_scope(evaluation, nullptr, true);
     wide block_size = threads[0] * threads[1] * threads[2];
     for (wide rank = 0; rank < grid[0] * grid[1] * grid[2] * block_size; rank++) {
         place(machine, BUILTIN_BLOCK_IDX, BUILTIN_GRID_DIM, grid, rank / block_size);
@@ -403,7 +403,7 @@ const char *evaluate(struct evaluation *evaluation) {
         run_block(machine, &kernel->body);
     }
     if (evaluation->on_scope)
-        evaluation->on_scope(evaluation, NULL, false);
+        evaluation->on_scope(evaluation, nullptr, false);
     return machine->fault;
 }
 
@@ -417,13 +417,13 @@ wide evaluation_value(const struct evaluation *evaluation, const struct symbol *
 
 bool evaluation_peek(struct evaluation *evaluation, struct symbol *buffer, const wide *indices,
                      wide *bits) {
-    wide resolved[LIMIT_RANK] = {0};
+    wide resolved[LIMIT_RANK] = {};
     memcpy(resolved, indices, buffer->shape.count * sizeof *indices);
     wide address;
     if (!locate(evaluation->machine, buffer, resolved, &address))
         return false;
     struct evaluation listening = *evaluation;
-    evaluation->on_access = NULL;
+    evaluation->on_access = nullptr;
     *bits = load(evaluation->machine, address, buffer->type).bits;
     *evaluation = listening;
     return true;

@@ -10,7 +10,8 @@ struct evaluation {
     void **args;
     /* For a tree after the passes: an overflow is a fault only if its result is used. */
     bool speculates;
-    /* Each may be NULL. `element` is a flat index into no view; a NULL `scope` is the whole launch.
+    /* Each may be nullptr. `element` is a flat index into no view; a nullptr `scope` is the whole
+     * launch.
      */
     void (*on_access)(struct evaluation *evaluation, const struct symbol *buffer, size_t element,
                       bool writes);
@@ -25,10 +26,10 @@ struct kernel *checked_kernel(struct arena *arena, const char *script);
 /* Arguments for a kernel of generate_kernel(): modest numbers, but any bits in unsigned buffers. */
 void **random_arguments(struct arena *arena, const struct kernel *kernel, uint64_t seed);
 
-/* NULL, or why the kernel's result is undefined. A NaN counts as that, since its bits are. */
+/* nullptr, or why the kernel's result is undefined. A NaN counts as that, since its bits are. */
 const char *evaluate(struct evaluation *evaluation);
 
-/* For the callbacks: the latest symbol of that name, or NULL, and the value of a scalar. */
+/* For the callbacks: the latest symbol of that name, or nullptr, and the value of a scalar. */
 struct symbol *evaluation_find(const struct evaluation *evaluation, const char *name);
 wide evaluation_value(const struct evaluation *evaluation, const struct symbol *scalar);
 

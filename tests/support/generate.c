@@ -51,7 +51,7 @@ size_t random_below(uint64_t *state, size_t limit) {
 
 uint64_t generate_seed_count(uint64_t usual) {
     const char *asked = getenv("PTXD_SEEDS");
-    return asked ? strtoull(asked, NULL, 10) : usual;
+    return asked ? strtoull(asked, nullptr, 10) : usual;
 }
 
 void fail_generated(uint64_t seed, const char *script, const char *why) {
@@ -89,7 +89,7 @@ static void expand(struct generator *g, const char *pattern, int depth);
 static void write_affine(struct generator *g) {
     for (int terms = between(g, 1, 2); terms > 0; terms--) {
         int factor = one_in(g, 2) ? 1 : between(g, -3, 4);
-        buf_printf(&g->out, "%s * %d + ", any_name(g, NAME_INDEX, NAME_INDEX_VAR, NULL), factor);
+        buf_printf(&g->out, "%s * %d + ", any_name(g, NAME_INDEX, NAME_INDEX_VAR, nullptr), factor);
     }
     buf_printf(&g->out, "%d", between(g, -3, 3));
 }
@@ -187,7 +187,7 @@ static void write_leaf(struct generator *g, bool is_float) {
 
 static void write_element(struct generator *g, int depth) {
     const char *row = one_in(g, 3) ? any_name(g, NAME_ROW, NAME_ROW, "") : "";
-    buf_puts(&g->out, *row ? row : any_name(g, NAME_MATRIX, NAME_MATRIX, NULL));
+    buf_puts(&g->out, *row ? row : any_name(g, NAME_MATRIX, NAME_MATRIX, nullptr));
     expand(g, *row ? "[40 + $i]" : "[100 + $i, 100 + $i]", depth);
 }
 
@@ -197,7 +197,7 @@ static void expand_part(struct generator *g, char letter, int depth) {
     switch (letter) {
     case 'k': buf_printf(&g->out, "%d", between(g, 2, 8)); break;
     case 's': buf_printf(&g->out, "%d", between(g, -2, 9)); break;
-    case 'n': buf_puts(&g->out, any_name(g, NAME_INDEX, NAME_INDEX_VAR, NULL)); break;
+    case 'n': buf_puts(&g->out, any_name(g, NAME_INDEX, NAME_INDEX_VAR, nullptr)); break;
     case 'T': buf_puts(&g->out, ANY_OF(g, integer_dtypes)); break;
     case 'U': buf_puts(&g->out, ANY_OF(g, float_dtypes)); break;
     case 'e': write_element(g, depth); break;
@@ -280,9 +280,9 @@ static void write_scope(struct generator *g, int depth) {
     const char *axis = g->names.items[--g->names.count].text;
     declare(g, NAME_INDEX, arena_printf(g->arena, "(%s - 50)", axis));
     const char *origin =
-        arena_printf(g->arena, "60 + %s", any_name(g, NAME_INDEX, NAME_INDEX, NULL));
+        arena_printf(g->arena, "60 + %s", any_name(g, NAME_INDEX, NAME_INDEX, nullptr));
     if (g->flavour != FLAVOUR_VALUES && one_in(g, 2)) {
-        const char *matrix = any_name(g, NAME_MATRIX, NAME_MATRIX, NULL);
+        const char *matrix = any_name(g, NAME_MATRIX, NAME_MATRIX, nullptr);
         write_declaration(
             g, "view", NAME_ROW,
             one_in(g, 3)

@@ -38,7 +38,7 @@ struct response *assert_gpu_works(const struct daemon *daemon) {
 
 static void link_library(const char *folder, const char *name) {
     const char *library = getenv("PTXD_STAND_IN");
-    char *path = realpath(library ? library : "build/stand-in.so", NULL);
+    char *path = realpath(library ? library : "build/stand-in.so", nullptr);
     assert_non_null(path);
     assert_int_equal(symlink(path, format("%s/%s", folder, name)), 0);
     free(path);
@@ -55,7 +55,7 @@ struct stand_in *stand_in_new(const int *sms) {
     int fd = open(format("%s/machine", folder), O_RDWR);
     assert_int_equal(ftruncate(fd, sizeof(struct machine)), 0);
     struct machine *machine = stand_in->machine =
-        mmap(NULL, sizeof *machine, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+        mmap(nullptr, sizeof *machine, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     close(fd);
     machine->version = 13000;
     for (; sms[machine->gpu_count]; machine->gpu_count++)

@@ -195,15 +195,15 @@ static const char *struct_depth(long depth) {
 #define TOO_COMPLEX .status = 422, .code = "too-complex"
 
 const struct limit_case LIMIT_CASES[] = {
-    {"body_bytes", NULL, body_bytes, TOO_LARGE, ""},
-    {"json_depth", NULL, json_depth, TOO_LARGE, "", .never_valid = true},
-    {"json_values", NULL, json_values, TOO_LARGE, ""},
+    {"body_bytes", nullptr, body_bytes, TOO_LARGE, ""},
+    {"json_depth", nullptr, json_depth, TOO_LARGE, "", .never_valid = true},
+    {"json_values", nullptr, json_values, TOO_LARGE, ""},
     {"list_items", "options", options, TOO_LARGE, "/options"},
     {"list_items", "-Xptxas", assembler_options, TOO_LARGE, "/options/1"},
     {"list_items", "headers", headers, TOO_LARGE, "/headers"},
     {"list_items", "names", names, TOO_LARGE, "/names"},
     {"list_items", "targets", targets, TOO_LARGE, "/target"},
-    {"header_name_bytes", NULL, header_name, TOO_LARGE, "/headers"},
+    {"header_name_bytes", nullptr, header_name, TOO_LARGE, "/headers"},
     {"timeout_ms", "compile", timeout, BAD_REQUEST, "/timeout_ms"},
     {"timeout_ms", "run", run_timeout, BAD_REQUEST, "/run/timeout_ms"},
     {"statement_depth", "script", script_depth, TOO_COMPLEX, "/script"},
@@ -212,25 +212,25 @@ const struct limit_case LIMIT_CASES[] = {
     {"expression_depth", "a chain", chain_depth, TOO_COMPLEX, "/script"},
     {"expression_depth", "parentheses", bracket_depth, TOO_COMPLEX, "/script"},
     {"expression_depth", "reduce axes", reduce_axes, TOO_COMPLEX, "/script"},
-    {"kernels", NULL, kernels, TOO_COMPLEX, "/kernel/10000"},
+    {"kernels", nullptr, kernels, TOO_COMPLEX, "/kernel/10000"},
     {"unrolled_statements", "written", written_statements, TOO_COMPLEX, "/script"},
     {"unrolled_statements", "a loop", unrolled_statements, TOO_COMPLEX, "/script"},
-    {"unrolled_operations", NULL, unrolled_operations, TOO_COMPLEX, "/script"},
-    {"name_length", NULL, name_length, TOO_COMPLEX, "/script"},
+    {"unrolled_operations", nullptr, unrolled_operations, TOO_COMPLEX, "/script"},
+    {"name_length", nullptr, name_length, TOO_COMPLEX, "/script"},
     {"rank", "kernel", rank, TOO_COMPLEX, "/script"},
     {"rank", "run", run_rank, BAD_REQUEST, "/run/args/0/shape"},
-    {"run_repeat", NULL, run_repeat, BAD_REQUEST, "/run/repeat"},
-    {"run_buffers_mib", NULL, run_buffers, TOO_LARGE, "/run/args/0"},
+    {"run_repeat", nullptr, run_repeat, BAD_REQUEST, "/run/repeat"},
+    {"run_buffers_mib", nullptr, run_buffers, TOO_LARGE, "/run/args/0"},
     {"run_returned_bytes", "base64", returned_base64, TOO_LARGE, "/run/args/0/return"},
     {"run_returned_bytes", "data", returned_data, TOO_LARGE, "/run/args/0/return"},
     {"run_param_bytes", "a struct", struct_bytes, BAD_REQUEST, "/run/args/0/struct"},
     {"run_param_bytes", "all", argument_bytes, TOO_LARGE, "/run/args"},
-    {"run_struct_depth", NULL, struct_depth, BAD_REQUEST, "/run/args/0/fields/0/arg"},
+    {"run_struct_depth", nullptr, struct_depth, BAD_REQUEST, "/run/args/0/fields/0/arg"},
 };
 
 const size_t LIMIT_CASE_COUNT = COUNT_OF(LIMIT_CASES);
 
-struct daemon *limit_daemon_start(void) {
+struct daemon *limit_daemon_start() {
     return daemon_start((struct daemon_options){.flags = FLAGS("--workers=1", "--pch-mb=0",
                                                                "--worker-memory-mb=1024",
                                                                "--check-timeout-ms=120000")});

@@ -6,7 +6,7 @@
 
 struct limit_case {
     const char *limit; /* as /info names it */
-    const char *what;  /* tells the cases of one limit apart; or NULL */
+    const char *what;  /* tells the cases of one limit apart; or nullptr */
     const char *(*body)(long amount);
     long status; /* of the refusal */
     const char *code;
@@ -18,7 +18,7 @@ extern const struct limit_case LIMIT_CASES[];
 extern const size_t LIMIT_CASE_COUNT;
 
 /* A daemon whose workers have a quarter of their usual memory. */
-struct daemon *limit_daemon_start(void);
+struct daemon *limit_daemon_start();
 
 /* POSTs the case to /check, `past` more than the daemon's limit. */
 struct response *limit_check(const struct daemon *daemon, const struct limit_case *test, long past);

@@ -9,7 +9,7 @@ static struct prepared prepare(struct arena *arena, struct program_request reque
     struct prepared prepared = {.diags = diags_new(arena)};
     prepared.program = program_prepare(&request, prepared.diags);
     prepared.outputs = keep(json_loads(
-        arena_printf(arena, "{\"ok\":0%s}", buf_text(&prepared.program.outputs)), 0, NULL));
+        arena_printf(arena, "{\"ok\":0%s}", buf_text(&prepared.program.outputs)), 0, nullptr));
     return prepared;
 }
 

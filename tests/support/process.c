@@ -14,7 +14,7 @@
 
 enum { CANNOT_RUN = 127, SIGNALLED = 128 };
 
-static _Noreturn void become(const struct process *process) {
+[[noreturn]] static void become(const struct process *process) {
     dup2(process->out_fd, STDOUT_FILENO);
     dup2(process->err_fd, STDERR_FILENO);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -69,7 +69,7 @@ void write_file(const char *folder, const char *name, const char *text) {
     assert_true(file && fputs(text, file) >= 0 && fclose(file) == 0);
 }
 
-const char *ptxc_path(void) {
+const char *ptxc_path() {
     const char *given = getenv("PTXC");
     const char *path = realpath(given ? given : "build/ptxc", arena_alloc(scratch(), PATH_MAX, 1));
     assert_non_null(path);

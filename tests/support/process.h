@@ -4,9 +4,9 @@
 #include "tests/support/daemon.h"
 
 struct process {
-    const char *const *words;       /* ends with NULL; the first is looked for on the PATH */
-    const char *folder;             /* to run in; or NULL */
-    const char *const *environment; /* "NAME=VALUE" to add, ending with NULL; or NULL */
+    const char *const *words;       /* ends with nullptr; the first is looked for on the PATH */
+    const char *folder;             /* to run in; or nullptr */
+    const char *const *environment; /* "NAME=VALUE" to add, ending with nullptr; or nullptr */
 
     pid_t pid;
     int out_fd;
@@ -29,7 +29,7 @@ struct process *shell(const char *folder, const char *line);
 void write_file(const char *folder, const char *name, const char *text);
 
 /* The absolute path of $PTXC. */
-const char *ptxc_path(void);
+const char *ptxc_path();
 
 /* "http://127.0.0.1:PORT" */
 const char *url_of(int port);

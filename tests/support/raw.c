@@ -35,7 +35,7 @@ struct response *raw_finish(int socket) {
     response->body = text;
     for (const char *end; response->status < 200 && (end = strstr(text, "\r\n\r\n"));
          text = response->body) {
-        response->status = strtol(text + strlen("HTTP/1.1 "), NULL, 10);
+        response->status = strtol(text + strlen("HTTP/1.1 "), nullptr, 10);
         response->headers = arena_strndup(scratch(), text, (size_t)(end - text));
         response->body = end + strlen("\r\n\r\n");
     }

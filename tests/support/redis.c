@@ -20,5 +20,5 @@ void redis_kill(struct redis *redis) {
 
 const char *redis_command(const struct redis *redis, const char *words) {
     const char *login = redis->password ? format("-a '%s'", redis->password) : "";
-    return shell(NULL, format("redis-cli -p %d %s %s", redis->port, login, words))->out;
+    return shell(nullptr, format("redis-cli -p %d %s %s", redis->port, login, words))->out;
 }

@@ -4,7 +4,7 @@
 #include "tests/support/process.h"
 
 struct redis {
-    const char *password; /* or NULL */
+    const char *password; /* or nullptr */
     int port;             /* 0 for a free one, which it then keeps */
     struct process *process;
 };

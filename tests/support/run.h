@@ -19,7 +19,7 @@ json_t *base64_json(const void *bytes, size_t size);
  */
 struct source_run {
     const char *fields;
-    const char *blame; /* the second kind of comment, in the source; or NULL */
+    const char *blame; /* the second kind of comment, in the source; or nullptr */
 };
 
 struct source_runs {

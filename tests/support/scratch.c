@@ -8,7 +8,7 @@
 
 #include "core/base/buf.h"
 
-struct arena *scratch(void) {
+struct arena *scratch() {
     static struct arena *arena;
     if (!arena)
         arena = arena_new(SIZE_MAX);
@@ -41,17 +41,16 @@ char *read_and_close(int fd) {
 
 char *read_file(const char *path) {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
-    return fd < 0 ? NULL : read_and_close(fd);
+    return fd < 0 ? nullptr : read_and_close(fd);
 }
 
-const char *make_folder(void) {
+const char *make_folder() {
     const char *path = mkdtemp(format("%s/ptxd-test-XXXXXX", P_tmpdir));
     assert_non_null(path);
     return path;
 }
 
-static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *walk) {
-    (void)info, (void)kind, (void)walk;
+static int remove_entry(const char *path, const struct stat *, int, struct FTW *) {
     return remove(path);
 }
 
@@ -71,8 +70,8 @@ json_t *keep(json_t *value) {
 }
 
 json_t *parse_or_null(const char *bytes, size_t size) {
-    json_t *value = json_loadb(bytes, size, JSON_REJECT_DUPLICATES, NULL);
-    return value ? keep(value) : NULL;
+    json_t *value = json_loadb(bytes, size, JSON_REJECT_DUPLICATES, nullptr);
+    return value ? keep(value) : nullptr;
 }
 
 char *dump(const json_t *value) {

@@ -13,7 +13,7 @@
 #include "core/base/arena.h"
 #include "core/base/clock.h"
 
-struct arena *scratch(void);
+struct arena *scratch();
 
 char *format(const char *format, ...) PRINTF_LIKE(1, 2);
 
@@ -22,17 +22,17 @@ char *repeat(const char *text, size_t count);
 
 char *read_and_close(int fd);
 
-/* NULL if it can't be read. */
+/* nullptr if it can't be read. */
 char *read_file(const char *path);
 
 /* A new temporary folder, for remove_tree(). */
-const char *make_folder(void);
+const char *make_folder();
 void remove_tree(const char *path);
 
-/* Takes over `value`, which must not be NULL, and returns it. */
+/* Takes over `value`, which must not be nullptr, and returns it. */
 json_t *keep(json_t *value);
 
-/* NULL if the bytes are not JSON. */
+/* nullptr if the bytes are not JSON. */
 json_t *parse_or_null(const char *bytes, size_t size);
 
 /* Compact JSON text. */

@@ -17,14 +17,14 @@ struct maker {
 /* Small values are the ones that suit every target and every other operand. */
 int64_t pick_constant(const struct isa_operand *operand, uint64_t *state) {
     const char *values = operand->values ? operand->values : "1";
-    struct isa_range range = {0};
+    struct isa_range range = {};
     isa_next_range(&values, &range);
     while (random_below(state, 2) && isa_next_range(&values, &range))
         continue;
     return range.first + (range.first < range.last && random_below(state, 2) ? range.step : 0);
 }
 
-/* Looks for a valid choice of modifiers, with `wanted` among them unless it is NULL. */
+/* Looks for a valid choice of modifiers, with `wanted` among them unless it is nullptr. */
 static bool pick_modifiers(struct maker *maker, const struct isa_form *form,
                            const struct isa_choice *wanted, struct isa_match *match) {
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
@@ -93,7 +93,7 @@ static void add_trials(struct maker *maker, const struct isa_entry *entry,
     struct trial trial = {.entry = entry};
     if (!pick_modifiers(maker, form, wanted, &trial.match))
         return;
-    isa_signature_vec signatures = {0};
+    isa_signature_vec signatures = {};
     isa_add_signatures(maker->arena, &trial.match, &signatures);
     size_t first_variant = random_below(&maker->random, 4);
     size_t first_signature = random_below(&maker->random, signatures.count);
@@ -111,7 +111,7 @@ static void add_trials_of_form(struct maker *maker, const struct isa_entry *entr
         VEC_EACH (choice, &group->choices)
             add_trials(maker, entry, form, choice, 4);
     for (int i = 0; i < EXTRA_TRIALS_OF_A_FORM; i++)
-        add_trials(maker, entry, form, NULL, i == 0 ? 4 : 1);
+        add_trials(maker, entry, form, nullptr, i == 0 ? 4 : 1);
 }
 
 static void add_trial_of_special(struct maker *maker, const struct isa_special *special) {
@@ -119,7 +119,7 @@ static void add_trial_of_special(struct maker *maker, const struct isa_special *
     if (special->least_bits < special->type.bits && random_below(&maker->random, 2))
         type = isa_find_sized_type(special->type.class, special->least_bits)->type.name;
     const struct isa_instruction *mov = isa_resolve(arena_printf(maker->arena, "mov.%s", type),
-                                                    place_of(NULL), diags_new(maker->arena));
+                                                    place_of(nullptr), diags_new(maker->arena));
     struct trial trial = {.opcode = mov->opcode, .signature = mov->signatures, .special = special};
     add_trial(maker, trial, random_below(&maker->random, 4));
 }
@@ -129,7 +129,7 @@ trial_vec make_trials(struct arena *arena, uint64_t seed, bool sample) {
     VEC_EACH (entry, &isa_grammar()->entries) {
         VEC_EACH (form, &(*entry)->forms) {
             if (sample)
-                add_trials(&maker, *entry, form, NULL, 1);
+                add_trials(&maker, *entry, form, nullptr, 1);
             else
                 add_trials_of_form(&maker, *entry, form);
         }

@@ -8,7 +8,7 @@ struct trial {
     struct isa_match match;
     const char *opcode;
     const struct isa_signature *signature;
-    const struct isa_special *special; /* the source operand, or NULL */
+    const struct isa_special *special; /* the source operand, or nullptr */
     bool with_offset;
     bool with_guard;
     enum target target;      /* what the kernel is compiled for */

@@ -10,7 +10,7 @@
 
 #include "core/base/arena.h"
 
-static inline struct arena *test_arena_new(void) {
+static inline struct arena *test_arena_new() {
     return arena_new((size_t)4 << 30);
 }
 

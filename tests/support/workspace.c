@@ -17,13 +17,12 @@ int workspace_setup(void **state) {
     return 0;
 }
 
-int workspace_teardown(void **state) {
-    (void)state;
+int workspace_teardown(void **) {
     remove_tree(folder);
     return 0;
 }
 
-const char *workspace(void) {
+const char *workspace() {
     return folder;
 }
 

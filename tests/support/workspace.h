@@ -16,10 +16,10 @@ int workspace_teardown(void **state);
 #define WORKSPACE_TEST(name) \
     cmocka_unit_test_setup_teardown(name, workspace_setup, workspace_teardown)
 
-const char *workspace(void);
+const char *workspace();
 void put(const char *name, const char *text);
 
-/* NULL if there is no such file. */
+/* nullptr if there is no such file. */
 const char *contents(const char *name);
 
 /* Runs a line of sh, which must exit with `status`. */

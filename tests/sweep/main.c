@@ -49,14 +49,14 @@ static void sweep(struct arena *arena, const struct source *source, enum target 
     if (!result.ok)
         return;
     struct ptx_module *module =
-        ptx_parse(arena, text_replace(arena, result.ptx, ".maxntid", ".reqntid"), NULL);
+        ptx_parse(arena, text_replace(arena, result.ptx, ".maxntid", ".reqntid"), nullptr);
     struct findings_options options = {FINDINGS_ASSEMBLED, TARGET_BIT(target),
                                        .source_name = functions_readable_name};
     finding_vec findings = findings_check(module, &options);
     VEC_EACH (finding, &findings)
         printf("%s, line %u of its PTX for %s: %s\n", source->path, finding->place.line,
                target_info(target)->name, finding->message);
-    totals->alarms += findings.count + (module->unread != NULL);
+    totals->alarms += findings.count + (module->unread != nullptr);
     count_code(module, totals);
     plant_faults(module, &options, PLANTS_OF_A_KIND, totals->tallies);
 }
@@ -69,7 +69,7 @@ static void print_share(const char *name, struct tally tally) {
 static struct tally print_totals(const struct totals *totals, size_t target_count) {
     printf("%zu kernels for each of %zu targets, %zu instructions in all: %zu findings\n",
            totals->kernels / target_count, target_count, totals->instructions, totals->alarms);
-    struct tally all = {0};
+    struct tally all = {};
     for (enum plant_kind kind = 0; kind < PLANT_KIND_COUNT; kind++) {
         print_share(plant_name(kind), totals->tallies[kind]);
         all.planted += totals->tallies[kind].planted;
@@ -82,19 +82,19 @@ static struct tally print_totals(const struct totals *totals, size_t target_coun
 int main(int argc, char **argv) {
     bool samples = argc > 1 && strcmp(argv[1], "--sample") == 0;
     const char *word = samples ? "block_movement" : argc > 1 ? argv[1] : "";
-    VEC(struct source) sources = {0};
-    glob_t paths = {0};
-    glob(format("tests/sweep/sources/*%s*.cu", word), 0, NULL, &paths);
+    VEC(struct source) sources = {};
+    glob_t paths = {};
+    glob(format("tests/sweep/sources/*%s*.cu", word), 0, nullptr, &paths);
     for (size_t i = 0; i < paths.gl_pathc; i++)
         VEC_PUSH(scratch(), &sources,
                  (struct source){format("%s", paths.gl_pathv[i]), read_file(paths.gl_pathv[i])});
     globfree(&paths);
-    const char *error = NULL;
+    const char *error = nullptr;
     if (!compiler_load(scratch(), &error)) {
         puts(error);
         return 1;
     }
-    struct totals totals = {0};
+    struct totals totals = {};
     size_t target_count = samples ? 1 : COUNT_OF(targets);
     VEC_EACH (source, &sources) {
         for (size_t i = 0; i < target_count; i++) {

@@ -14,11 +14,11 @@ static const struct {
     const char *replacement;
 } kinds[] = {
     [PLANT_SHARED_MISALIGNED] = {"shared address off by half its alignment", DIAG_MISALIGNED,
-                                 ISA_SPACE_SHARED, NULL, NULL},
+                                 ISA_SPACE_SHARED, nullptr, nullptr},
     [PLANT_GLOBAL_MISALIGNED] = {"global address off by half its alignment", DIAG_MISALIGNED,
-                                 ISA_SPACE_GLOBAL, NULL, NULL},
+                                 ISA_SPACE_GLOBAL, nullptr, nullptr},
     [PLANT_PAST_THE_END] = {"shared address off by all shared memory", DIAG_OUT_OF_BOUNDS,
-                            ISA_SPACE_SHARED, NULL, NULL},
+                            ISA_SPACE_SHARED, nullptr, nullptr},
     [PLANT_GLOBAL_FOR_SHARED] = {".global for .shared", DIAG_ADDRESS_SPACE, ISA_SPACE_SHARED,
                                  ".shared.", ".global."},
     [PLANT_GENERIC_FOR_SHARED] = {".shared left out", DIAG_ADDRESS_SPACE, ISA_SPACE_SHARED,
@@ -49,7 +49,7 @@ static int64_t shared_bytes(const struct ptx_function *kernel) {
 static bool spoil(struct ptx_module *module, const struct ptx_function *kernel,
                   enum plant_kind kind, uint32_t index, struct ptx_instruction *instruction) {
     const struct isa_signature *signature = ptx_signature(module, kernel, instruction);
-    const struct isa_operand *spec = signature ? &signature->operands[index] : NULL;
+    const struct isa_operand *spec = signature ? &signature->operands[index] : nullptr;
     if (!spec || spec->shape != ISA_ADDRESS || spec->address.space != kinds[kind].space)
         return false;
     if (kinds[kind].word) {
@@ -72,7 +72,7 @@ static bool spoil(struct ptx_module *module, const struct ptx_function *kernel,
 
 static site_vec find_sites(struct ptx_module *module, const struct ptx_function *kernel,
                            enum plant_kind kind) {
-    site_vec sites = {0};
+    site_vec sites = {};
     VEC_EACH (instruction, &kernel->instructions) {
         for (uint32_t i = 0; i < instruction->operand_count; i++) {
             struct site site = {instruction, *instruction};
@@ -99,7 +99,7 @@ static bool is_caught(struct ptx_module module, const struct findings_options *o
 
 void plant_faults(struct ptx_module *module, const struct findings_options *options, size_t most,
                   struct tally tallies[static PLANT_KIND_COUNT]) {
-    VEC(struct ptx_function *) kernels = {0};
+    VEC(struct ptx_function *) kernels = {};
     VEC_EACH (opcode, &module->opcodes) /* now, as the checks' arenas do not last */
         ptx_form(module, *opcode);
     VEC_EACH (function, &module->functions) {

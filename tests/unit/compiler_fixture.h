@@ -16,9 +16,8 @@
 static struct arena *arena;
 static const struct compiler_toolchain *toolchain;
 
-static inline int load_compiler(void **state) {
-    (void)state;
-    const char *error = NULL;
+static inline int load_compiler(void **) {
+    const char *error = nullptr;
     arena = arena_new((size_t)1 << 30);
     toolchain = compiler_load(arena, &error);
     if (!toolchain)
@@ -26,8 +25,7 @@ static inline int load_compiler(void **state) {
     return toolchain ? 0 : -1;
 }
 
-static inline int free_arena(void **state) {
-    (void)state;
+static inline int free_arena(void **) {
     arena_free(arena);
     return 0;
 }

@@ -1,8 +1,7 @@
 /* The standard and toolkit headers, and the names that need no header. */
 #include "tests/unit/compiler_fixture.h"
 
-static void c_headers_have_the_right_values(void **state) {
-    (void)state;
+static void c_headers_have_the_right_values(void **) {
     struct compiler_job job = cuda_job(
         "#include <assert.h>\n#include <float.h>\n#include <inttypes.h>\n#include <limits.h>\n"
         "#include <math.h>\n#include <stdbool.h>\n#include <stddef.h>\n#include <stdint.h>\n"
@@ -18,8 +17,7 @@ static void c_headers_have_the_right_values(void **state) {
     assert_string_equal(compile_clean(job).functions.items[0].symbol, "_Z1kPm");
 }
 
-static void light_headers_work_in_every_dialect(void **state) {
-    (void)state;
+static void light_headers_work_in_every_dialect(void **) {
     const char *const dialects[] = {"--std=c++03", "--std=c++11", "--std=c++20"};
     for (size_t i = 0; i < COUNT_OF(dialects); i++) {
         struct compiler_job job = cuda_job(
@@ -31,8 +29,7 @@ static void light_headers_work_in_every_dialect(void **state) {
     }
 }
 
-static void cpp_headers_give_std_names(void **state) {
-    (void)state;
+static void cpp_headers_give_std_names(void **) {
     compile_clean(cuda_job(
         "#include <algorithm>\n#include <array>\n#include <bit>\n#include <cmath>\n"
         "#include <complex>\n#include <concepts>\n#include <functional>\n#include <limits>\n"
@@ -53,8 +50,7 @@ static void cpp_headers_give_std_names(void **state) {
         "}\n"));
 }
 
-static void toolkit_headers_compile_together(void **state) {
-    (void)state;
+static void toolkit_headers_compile_together(void **) {
     struct compiler_result result = compile_clean(
         cuda_job("#include <cooperative_groups.h>\n#include <cub/cub.cuh>\n#include <cuda.h>\n"
                  "#include <cuda/barrier>\n#include <cuda_pipeline.h>\n#include <cuda_runtime.h>\n"
@@ -68,8 +64,7 @@ static void toolkit_headers_compile_together(void **state) {
     assert_int_equal(result.functions.count, 1); /* not CUB's own EmptyKernel */
 }
 
-static void names_that_nvcc_declares_need_no_include(void **state) {
-    (void)state;
+static void names_that_nvcc_declares_need_no_include(void **) {
     struct compiler_job job =
         cuda_job(KERNEL("uint i = INT_MAX % 7; int64_t j = SCALE; p[i] = -INFINITY; p[j] = NAN;"
                         "p[2] = std::sqrt(p[3]) * M_PI + std::numeric_limits<float>::min();"));
@@ -77,8 +72,7 @@ static void names_that_nvcc_declares_need_no_include(void **state) {
     assert_has(compile_clean(job).ptx, "-8388608"); /* the bits of minus infinity */
 }
 
-static void a_users_own_definitions_stand(void **state) {
-    (void)state;
+static void a_users_own_definitions_stand(void **) {
     const char *const openings[] = {
         "typedef unsigned long long uint64_t;\nusing uint = short;\n#define INFINITY 77\n",
         "typedef float uint64_t, uint;\nconstexpr int INFINITY = 77;\n",
@@ -97,14 +91,12 @@ static void a_users_own_definitions_stand(void **state) {
     }
 }
 
-static void a_second_try_keeps_the_names_that_were_right(void **state) {
-    (void)state;
+static void a_second_try_keeps_the_names_that_were_right(void **) {
     compile_clean(cuda_job("#include <cuda/std/cstdint>\n"
                            "typedef unsigned long long uint64_t; " KERNEL("*p = INFINITY;")));
 }
 
-static void generated_source_gets_no_names(void **state) {
-    (void)state;
+static void generated_source_gets_no_names(void **) {
     struct compiler_job job = cuda_job(KERNEL("*p = INFINITY;"));
     job.generated = true;
     job.users_cpp = false;
@@ -112,8 +104,7 @@ static void generated_source_gets_no_names(void **state) {
 }
 
 /* Each of these is missing under --minimal. */
-static void the_runtime_is_there_for_source_that_uses_it(void **state) {
-    (void)state;
+static void the_runtime_is_there_for_source_that_uses_it(void **) {
     const char *const sources[] = {
         KERNEL("*p = tex1Dfetch<float>(0, 0);"),
         KERNEL("surf2Dwrite(*p, 0, 0, 0);"),
@@ -128,15 +119,14 @@ static void the_runtime_is_there_for_source_that_uses_it(void **state) {
         compile_clean(cuda_job(sources[i]));
 }
 
-static void the_short_cut_for_light_source_keeps_its_code(void **state) {
-    (void)state;
+static void the_short_cut_for_light_source_keeps_its_code(void **) {
     const char *source = "#include <cuda_fp16.h>\n" KERNEL("*p = __half2float(hsin(*p)) / p[1];");
     const char *with_runtime = arena_printf(arena, "%stypedef cudaError_t unused;", source);
     assert_string_equal(compile_clean(cuda_job(source)).ptx,
                         compile_clean(cuda_job(with_runtime)).ptx);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(c_headers_have_the_right_values),
         cmocka_unit_test(light_headers_work_in_every_dialect),

@@ -1,8 +1,7 @@
 /* A request's own files, host code among them, and what comes out of a compile. */
 #include "tests/unit/compiler_fixture.h"
 
-static void includes_resolve_as_on_a_file_system(void **state) {
-    (void)state;
+static void includes_resolve_as_on_a_file_system(void **) {
     struct compiler_job job = cuda_job("#include <sub/a.h>\n#include \"./sub/../sub/a.h\"\n"
                                        "#if !__has_include(\"c.h\") || __has_include(\"d.h\")\n"
                                        "#error\n#endif\n"
@@ -17,31 +16,27 @@ static void includes_resolve_as_on_a_file_system(void **state) {
     assert_has(compile_clean(job).ptx, ", 123;");
 }
 
-static void a_macro_may_name_a_header(void **state) {
-    (void)state;
+static void a_macro_may_name_a_header(void **) {
     struct compiler_job job = cuda_job("#include CONFIG\n__global__ void k(int *p) { *p = N; }");
     VEC_PUSH(arena, &job.options, "--define-macro=CONFIG=\"float.h\"");
     add_header(&job, "float.h", "#define N 456");
     assert_has(compile_clean(job).ptx, ", 456;");
 }
 
-static void a_header_does_not_replace_the_toolkits_own(void **state) {
-    (void)state;
+static void a_header_does_not_replace_the_toolkits_own(void **) {
     struct compiler_job job = cuda_job("#include <cuda_fp16.h>\n" KERNEL("*p = half(2.f);"));
     add_header(&job, "cuda_fp16.hpp", "#error cuda_fp16.h includes a file of this name");
     compile_clean(job);
 }
 
-static void two_headers_cannot_share_a_path(void **state) {
-    (void)state;
+static void two_headers_cannot_share_a_path(void **) {
     struct compiler_job job = cuda_job(KERNEL(""));
     add_header(&job, "a.h", "");
     add_header(&job, "./a.h", "");
     assert_place(first_message(job, SEVERITY_ERROR), COMPILER_ORIGIN_HEADER, 1, 0, 0);
 }
 
-static void text_that_only_looks_like_an_include_stays(void **state) {
-    (void)state;
+static void text_that_only_looks_like_an_include_stays(void **) {
     struct compiler_job job =
         cuda_job("/* \n#include \"a.h\" */ // \\\n#include \"a.h\"\n"
                  "constexpr int n = 1'000; constexpr char quote = '\"';\n"
@@ -56,8 +51,7 @@ static void assert_same_cubin(struct compiler_result a, struct compiler_result b
     assert_memory_equal(a.cubin, b.cubin, a.cubin_size);
 }
 
-static void files_from_windows_give_the_same_cubin(void **state) {
-    (void)state;
+static void files_from_windows_give_the_same_cubin(void **) {
     struct compiler_job clean = cuda_job("#include \"a.h\"\n" KERNEL("*p = N;"));
     add_header(&clean, "a.h", "#define N \\\n 5\n");
     struct compiler_job saved =
@@ -66,8 +60,7 @@ static void files_from_windows_give_the_same_cubin(void **state) {
     assert_same_cubin(compile_clean(clean), compile_clean(saved));
 }
 
-static void cubins_repeat_and_hold_no_path_of_the_server(void **state) {
-    (void)state;
+static void cubins_repeat_and_hold_no_path_of_the_server(void **) {
     const char *const options[] = {"--generate-line-info", "--device-debug"};
     for (size_t i = 0; i < COUNT_OF(options); i++) {
         struct compiler_job job =
@@ -84,8 +77,7 @@ static void cubins_repeat_and_hold_no_path_of_the_server(void **state) {
     }
 }
 
-static void source_that_reads_the_clock_is_transient(void **state) {
-    (void)state;
+static void source_that_reads_the_clock_is_transient(void **) {
     assert_true(compile_clean(cuda_job(KERNEL("*p = __TIME__[7];"))).transient);
 }
 
@@ -116,15 +108,13 @@ static const char host_part[] =
     "}\n"
     "static_assert(BLOCKS == 4);\n";
 
-static void a_whole_program_gives_its_kernels(void **state) {
-    (void)state;
+static void a_whole_program_gives_its_kernels(void **) {
     const char *program = arena_printf(arena, "%s%s", device_part, host_part);
     assert_string_equal(compile_clean(cuda_job(program)).ptx,
                         compile_clean(cuda_job(device_part)).ptx);
 }
 
-static void errors_in_kernels_are_reported_beside_host_code(void **state) {
-    (void)state;
+static void errors_in_kernels_are_reported_beside_host_code(void **) {
     const char *program =
         arena_printf(arena, "#define ENTRY __global__\nENTRY void bad() { nope; }\n%s%s",
                      device_part, host_part);
@@ -135,8 +125,7 @@ static void errors_in_kernels_are_reported_beside_host_code(void **state) {
     assert_place(result.messages.items[0], COMPILER_ORIGIN_SOURCE, 0, 2, 20);
 }
 
-static void a_kernel_cannot_call_what_was_left_out(void **state) {
-    (void)state;
+static void a_kernel_cannot_call_what_was_left_out(void **) {
     struct compiler_job job = cuda_job("int noise() { return rand(); }\n" KERNEL("*p = noise();"));
     for (int assemble = 0; assemble <= 1; assemble++) {
         job.want_cubin = assemble;
@@ -146,8 +135,7 @@ static void a_kernel_cannot_call_what_was_left_out(void **state) {
     }
 }
 
-static void a_slip_in_device_code_does_not_pass_for_host_code(void **state) {
-    (void)state;
+static void a_slip_in_device_code_does_not_pass_for_host_code(void **) {
     const char *const sources[] = {
         "__globa__ void lost(float *p) { *p = 1; }\nint main() { cudaFree(0); }\n",
         "void lost(float *p) { p[threadIdx.x] = nope; }\nint main() { cudaFree(0); }\n",
@@ -159,24 +147,21 @@ static void a_slip_in_device_code_does_not_pass_for_host_code(void **state) {
     }
 }
 
-static void a_macro_that_also_makes_a_kernel_is_not_removed(void **state) {
-    (void)state;
+static void a_macro_that_also_makes_a_kernel_is_not_removed(void **) {
     struct compiler_job job =
         cuda_job("#define BOTH(k) __global__ void k() {} void go() { cudaFree(0); }\n"
                  "BOTH(lost);\n" KERNEL(""));
     assert_int_equal(first_message(job, SEVERITY_ERROR).line, 2);
 }
 
-static void line_directives_do_not_mislead_the_removal(void **state) {
-    (void)state;
+static void line_directives_do_not_mislead_the_removal(void **) {
     const char *kernel = "__global__ void k(int *p) { int x;\n    x = 5;\n    *p = x; }\n";
     const char *program =
         arena_printf(arena, "%s#line 2\nint on_host;\nint main() { cudaFree(0); }\n", kernel);
     assert_string_equal(compile_clean(cuda_job(program)).ptx, compile_clean(cuda_job(kernel)).ptx);
 }
 
-static void a_template_launched_from_the_host_is_pointed_out(void **state) {
-    (void)state;
+static void a_template_launched_from_the_host_is_pointed_out(void **) {
     struct compiler_job job = cuda_job(KERNEL("") "template <int N> __global__ void t() {}\n"
                                                   "int main() { t<4><<<1, 1>>>(); }");
     struct compiler_message message = first_message(job, SEVERITY_WARNING);
@@ -184,8 +169,7 @@ static void a_template_launched_from_the_host_is_pointed_out(void **state) {
     assert_has(message.help, "`names`");
 }
 
-static void functions_have_readable_names(void **state) {
-    (void)state;
+static void functions_have_readable_names(void **) {
     struct compiler_job job =
         cuda_job("template <class T, int N> __global__ void add(T *) {}\n"
                  "template __global__ void add<int, 1>(int *);\n"
@@ -213,8 +197,7 @@ static void functions_have_readable_names(void **state) {
     assert_string_equal(result.functions.items[1].symbol, "_Z3addImLi4EEvPT_");
 }
 
-static void functions_have_their_own_resources(void **state) {
-    (void)state;
+static void functions_have_their_own_resources(void **) {
     struct compiler_job job = cuda_job(
         "__global__ void tile(int *p) { __shared__ int s[100]; s[*p] = 1; *p = s[p[1]]; }\n"
         "__global__ void __maxnreg__(24) crowded(volatile float *p) {\n"
@@ -231,8 +214,7 @@ static void functions_have_their_own_resources(void **state) {
     assert_in_range(functions[1].stack_bytes, 4 * (64 - 24), 1024);
 }
 
-static void no_kernels_is_a_warning_with_or_without_a_cubin(void **state) {
-    (void)state;
+static void no_kernels_is_a_warning_with_or_without_a_cubin(void **) {
     struct compiler_job job = cuda_job("template <class T> __global__ void k(T *) {}");
     for (int assemble = 0; assemble <= 1; assemble++) {
         job.want_cubin = assemble;
@@ -240,8 +222,7 @@ static void no_kernels_is_a_warning_with_or_without_a_cubin(void **state) {
     }
 }
 
-static void every_target_compiles(void **state) {
-    (void)state;
+static void every_target_compiles(void **) {
     TARGET_EACH (target, TARGETS_ALL) {
         struct compiler_job job = cuda_job(KERNEL("*p = 1;"));
         job.target = target;
@@ -251,7 +232,7 @@ static void every_target_compiles(void **state) {
     }
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(includes_resolve_as_on_a_file_system),
         cmocka_unit_test(a_macro_may_name_a_header),

@@ -11,10 +11,10 @@ static glob_t pages;
 /* The lines outside fenced blocks. */
 static string_vec prose_of(const char *path) {
     string_vec lines = text_lines(scratch(), read_file(path));
-    string_vec prose = {0};
+    string_vec prose = {};
     bool in_block = false;
     VEC_EACH (line, &lines) {
-        in_block ^= text_after(*line, "```") != NULL;
+        in_block ^= text_after(*line, "```") != nullptr;
         if (!in_block)
             VEC_PUSH(scratch(), &prose, *line);
     }
@@ -48,11 +48,10 @@ static bool link_resolves(const char *page, const char *link) {
     return access(path, R_OK) == 0 && (!anchor || has_heading(path, anchor));
 }
 
-static bool make_has_target(const char *page, const char *target) {
-    (void)page;
+static bool make_has_target(const char *, const char *target) {
     static const char *phony;
     if (!phony)
-        phony = shell(NULL, "sed -n 's/^.PHONY://p' Makefile scripts/*.mk | tr '\\n' ' '")->out;
+        phony = shell(nullptr, "sed -n 's/^.PHONY://p' Makefile scripts/*.mk | tr '\\n' ' '")->out;
     return !islower((unsigned char)*target) || strchr(target, '/') ||
            text_is_among(target, strlen(target), phony);
 }
@@ -76,28 +75,25 @@ static void assert_each(const char *opening, const char *closers,
         fail_msg("these lead nowhere:%s", buf_text(&faults));
 }
 
-static void links_resolve(void **state) {
-    (void)state;
+static void links_resolve(void **) {
     assert_each("](", ")", link_resolves);
 }
 
-static void make_has_the_targets_that_are_named(void **state) {
-    (void)state;
+static void make_has_the_targets_that_are_named(void **) {
     assert_each("`make ", "` ", make_has_target);
 }
 
-static void the_readme_leads_to_every_page(void **state) {
-    (void)state;
+static void the_readme_leads_to_every_page(void **) {
     const char *readme = read_file("README.md");
     for (char **page = pages.gl_pathv; *page; page++)
         if (text_after(*page, "docs/") && !strstr(readme, format("](%s)", *page)))
             fail_msg("README.md has no link to %s", *page);
 }
 
-int main(void) {
-    glob("{.,docs}/*.md", GLOB_BRACE, NULL, &pages);
+int main() {
+    glob("{.,docs}/*.md", GLOB_BRACE, nullptr, &pages);
     const struct CMUnitTest tests[] = {cmocka_unit_test(links_resolve),
                                        cmocka_unit_test(make_has_the_targets_that_are_named),
                                        cmocka_unit_test(the_readme_leads_to_every_page)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -141,11 +141,11 @@ static size_t try_program(struct arena *arena) {
     }
     buf_puts(&text, "}");
     finding_vec findings = findings_check(
-        ptx_parse(arena, buf_text(&text), NULL),
+        ptx_parse(arena, buf_text(&text), nullptr),
         &(struct findings_options){FINDINGS_ASSEMBLED, .targets = TARGET_BIT(TARGET_80)});
     size_t confirmed = 0;
     VEC_EACH (finding, &findings) {
-        int thread = (int)strtol(finding->message + strlen("thread "), NULL, 10);
+        int thread = (int)strtol(finding->message + strlen("thread "), nullptr, 10);
         enum ending ending = NEVER_ENDS;
         for (int input = 0; input < INPUTS && ending; input++)
             ending = execute(program, thread, (int)finding->place.line - FIRST_LINE, finding->code);
@@ -157,8 +157,7 @@ static size_t try_program(struct arena *arena) {
     return confirmed;
 }
 
-static void every_finding_happens(void **state) {
-    (void)state;
+static void every_finding_happens(void **) {
     size_t confirmed = 0;
     for (int i = 0; i < PROGRAMS; i++) {
         struct arena *arena = arena_new(SIZE_MAX);
@@ -168,7 +167,7 @@ static void every_finding_happens(void **state) {
     assert_in_range(confirmed, PROGRAMS / 3, SIZE_MAX);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest all[] = {cmocka_unit_test(every_finding_happens)};
-    return cmocka_run_group_tests(all, NULL, NULL);
+    return cmocka_run_group_tests(all, nullptr, nullptr);
 }

@@ -26,10 +26,10 @@
 
 struct sample {
     const char *body;
-    const char *expected; /* the start of "code: message"; NULL for no finding */
+    const char *expected; /* the start of "code: message"; nullptr for no finding */
     const char *directives;
     struct findings_launch launch;
-    const char *target; /* sm_90a if NULL */
+    const char *target; /* sm_90a if nullptr */
 };
 
 static finding_vec findings_of(const struct sample *sample) {
@@ -37,7 +37,7 @@ static finding_vec findings_of(const struct sample *sample) {
     assert_true(!sample->target || target_find(sample->target, &target));
     const char *text = format(OPENING "%s }", target_info(target)->name,
                               sample->directives ? sample->directives : "", sample->body);
-    const struct ptx_module *module = ptx_parse(scratch(), text, NULL);
+    const struct ptx_module *module = ptx_parse(scratch(), text, nullptr);
     assert_null(module->unread);
     return findings_check(module,
                           &(struct findings_options){FINDINGS_UNASSEMBLED, TARGET_BIT(target),
@@ -68,10 +68,8 @@ static void try_samples(const struct sample *samples, size_t count) {
         static const struct sample samples[] = {__VA_ARGS__}; \
         try_samples(samples, COUNT_OF(samples));              \
     }
-#define RIGHT(text, ...) \
-    { .body = text, __VA_ARGS__ }
-#define WRONG(text, message, ...) \
-    { .body = text, .expected = message, __VA_ARGS__ }
+#define RIGHT(text, ...) {.body = text, __VA_ARGS__}
+#define WRONG(text, message, ...) {.body = text, .expected = message, __VA_ARGS__}
 
 // clang-format off
 SAMPLES(follows_addresses_to_their_space,
@@ -198,16 +196,14 @@ SAMPLES(passes_over_text_that_does_not_assemble,
     RIGHT("@doubt bra B; A: add.s32 i, i, 1; B: @doubt bra A; bra nowhere;"))
 // clang-format on
 
-static void keeps_to_a_bounded_number(void **state) {
-    (void)state;
+static void keeps_to_a_bounded_number(void **) {
     finding_vec findings =
         findings_of(&(struct sample){.body = repeat("st.shared.b32 [w+1024], 0;\n", 1000)});
     assert_int_equal(findings.count, 100);
     assert_int_equal(findings.items[99].place.line, findings.items[0].place.line + 99);
 }
 
-static void gets_to_the_end_of_long_chains(void **state) {
-    (void)state;
+static void gets_to_the_end_of_long_chains(void **) {
     const char *link = "xor.b32 i, i, t; setp.eq.s32 q, i, 99; @q add.s32 i, i, 1;\n";
     finding_vec findings = findings_of(
         &(struct sample){.body = format("mov.u32 i, 0; %s" STORE_AT("i") "st.shared.b32 [w+2], 0;",
@@ -216,7 +212,7 @@ static void gets_to_the_end_of_long_chains(void **state) {
     assert_contains(findings.items->message, "s+2");
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(follows_addresses_to_their_space),
         cmocka_unit_test(adds_up_start_stride_and_offset),
@@ -228,5 +224,5 @@ int main(void) {
         cmocka_unit_test(keeps_to_a_bounded_number),
         cmocka_unit_test(gets_to_the_end_of_long_chains),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -21,8 +21,7 @@ static void assert_round_trips(struct arena *arena, struct prepared first) {
     assert_same(first, prepare_tree(arena, at(first.outputs, "kernel")));
 }
 
-static void random_kernels_round_trip(void **state) {
-    (void)state;
+static void random_kernels_round_trip(void **) {
     uint64_t seeds = generate_seed_count(240);
     uint64_t accepted = 0;
     for (uint64_t seed = 0; seed < seeds; seed++) {
@@ -156,7 +155,7 @@ static void spellings_of_one_program_have_one_canonical_form(void **state) {
                                "bind(threadIdx.x) {} }"));
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_kernels_round_trip),
         ARENA_TEST(random_text_round_trips),
@@ -165,5 +164,5 @@ int main(void) {
         ARENA_TEST(no_word_is_reserved),
         ARENA_TEST(spellings_of_one_program_have_one_canonical_form),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -18,15 +18,15 @@ static void replay(void **state) {
     fuzz_run(*target, (struct slice){arena_copy(scratch(), read_file(path), size), size});
 }
 
-int main(void) {
+int main() {
     glob_t finds;
-    if (glob("tests/fuzz/finds/*/*", 0, NULL, &finds))
+    if (glob("tests/fuzz/finds/*/*", 0, nullptr, &finds))
         return 1;
     struct CMUnitTest *tests = ARENA_ARRAY(scratch(), struct CMUnitTest, finds.gl_pathc);
     for (size_t i = 0; i < finds.gl_pathc; i++)
         tests[i] =
             (struct CMUnitTest){finds.gl_pathv[i], replay, .initial_state = finds.gl_pathv[i]};
-    int failures = _cmocka_run_group_tests("finds", tests, finds.gl_pathc, NULL, NULL);
+    int failures = _cmocka_run_group_tests("finds", tests, finds.gl_pathc, nullptr, nullptr);
     globfree(&finds);
     return failures;
 }

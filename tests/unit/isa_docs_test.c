@@ -27,7 +27,7 @@ static void write_row(struct buf *out, const struct isa_row *row) {
     write_targets(out, row->targets);
 }
 
-static const char *current_page(void) {
+static const char *current_page() {
     const char *page = read_file(PAGE);
     assert_non_null(page);
     const char *marker = strstr(page, MARKER);
@@ -50,13 +50,12 @@ static const char *current_page(void) {
     return buf_text(&out);
 }
 
-static void the_reference_is_current(void **state) {
-    (void)state;
+static void the_reference_is_current(void **) {
     if (strcmp(read_file(PAGE), current_page()) != 0)
         fail_msg("%s is stale: run this program with --update", PAGE);
 }
 
-static int update(void) {
+static int update() {
     const char *page = current_page();
     FILE *file = fopen(PAGE, "w");
     if (!file)
@@ -69,5 +68,5 @@ int main(int argc, char **argv) {
     if (argc == 2 && strcmp(argv[1], "--update") == 0)
         return update();
     const struct CMUnitTest tests[] = {cmocka_unit_test(the_reference_is_current)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

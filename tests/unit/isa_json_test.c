@@ -8,8 +8,7 @@ static json_t *describe(const char *name) {
     return keep(instructions_describe(name, diags_new(scratch())));
 }
 
-static void every_listed_instruction_is_described(void **state) {
-    (void)state;
+static void every_listed_instruction_is_described(void **) {
     json_t *list = keep(instructions_list(scratch()));
     assert_string_equal(text_at(list, "instructions/0/syntax/1"), "add .sat .s32 d, a, b");
     assert_string_equal(text_at(list, "special_registers/0/name"), "%tid.x");
@@ -19,8 +18,7 @@ static void every_listed_instruction_is_described(void **state) {
         assert_non_null(at(describe(text_at(entry, "name")), "forms/0/targets/0"));
 }
 
-static void a_form_has_modifiers_operands_and_targets(void **state) {
-    (void)state;
+static void a_form_has_modifiers_operands_and_targets(void **) {
     json_t *form = at(describe("ldu"), "forms/0");
     assert_true(json_equal(
         at(form, "modifiers/0"),
@@ -35,15 +33,13 @@ static void a_form_has_modifiers_operands_and_targets(void **state) {
                         "sm_90");
 }
 
-static void a_family_is_described_whole(void **state) {
-    (void)state;
+static void a_family_is_described_whole(void **) {
     json_t *family = describe("wgmma");
     assert_true(json_equal(at(family, "targets"), json("['sm_90a']")));
     assert_string_equal(text_at(family, "forms/0/name"), "wgmma.mma_async");
 }
 
-static void an_unknown_name_gets_a_suggestion(void **state) {
-    (void)state;
+static void an_unknown_name_gets_a_suggestion(void **) {
     struct diags *diags = diags_new(scratch());
     assert_null(instructions_describe("ldmatrx", diags));
     assert_int_equal(diags->list.items[0]->code, DIAG_UNKNOWN_INSTRUCTION);
@@ -52,12 +48,12 @@ static void an_unknown_name_gets_a_suggestion(void **state) {
     assert_null(instructions_describe("l", diags));
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_listed_instruction_is_described),
         cmocka_unit_test(a_form_has_modifiers_operands_and_targets),
         cmocka_unit_test(a_family_is_described_whole),
         cmocka_unit_test(an_unknown_name_gets_a_suggestion),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -9,7 +9,7 @@
 
 static const struct isa_instruction *resolve(const char *opcode) {
     struct diags *diags = diags_new(scratch());
-    const struct isa_instruction *instruction = isa_resolve(opcode, place_of(NULL), diags);
+    const struct isa_instruction *instruction = isa_resolve(opcode, place_of(nullptr), diags);
     if (!instruction)
         fail_msg("%s: %s", opcode, diags->list.items[0]->message);
     return instruction;
@@ -22,8 +22,7 @@ static const char *only_report(const struct diags *diags) {
                   diag->help ? diag->help : "");
 }
 
-static void modifiers_come_in_any_order(void **state) {
-    (void)state;
+static void modifiers_come_in_any_order(void **) {
     assert_string_equal(resolve("ld.b32.nc.global")->opcode, "ld.b32.nc.global");
     assert_string_equal(resolve(" ld .global.b32\r\n")->opcode, "ld.global.b32");
     const struct isa_operand *narrowing = resolve("cvt.f16.rn.f32")->signatures[0].operands;
@@ -31,8 +30,7 @@ static void modifiers_come_in_any_order(void **state) {
     assert_string_equal(narrowing[1].type.name, "f32");
 }
 
-static void wrong_opcodes_are_explained(void **state) {
-    (void)state;
+static void wrong_opcodes_are_explained(void **) {
     static const char *const cases[][3] = {
         {"lod.global.b32", "unknown-instruction at 1", "did you mean `ld`?"},
         {"mbarrier.arive.b64", "no instruction `mbarrier.arive`", "mean `mbarrier.arrive`?"},
@@ -59,23 +57,22 @@ static void wrong_opcodes_are_explained(void **state) {
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct diags *diags = diags_new(scratch());
-        assert_null(isa_resolve(cases[i][0], place_of(NULL), diags));
+        assert_null(isa_resolve(cases[i][0], place_of(nullptr), diags));
         assert_contains(only_report(diags), cases[i][1]);
         assert_contains(only_report(diags), cases[i][2]);
     }
 }
 
-static void endless_opcodes_and_faults_are_cut_short(void **state) {
-    (void)state;
+static void endless_opcodes_and_faults_are_cut_short(void **) {
     struct diags *diags = diags_new(scratch());
-    assert_null(isa_resolve(format("ld%s", repeat(".v2", 30)), place_of(NULL), diags));
+    assert_null(isa_resolve(format("ld%s", repeat(".v2", 30)), place_of(nullptr), diags));
     assert_contains(only_report(diags), "never has this many modifiers");
     diags = diags_new(scratch());
-    assert_null(isa_resolve(repeat("x", 100000), place_of(NULL), diags));
+    assert_null(isa_resolve(repeat("x", 100000), place_of(nullptr), diags));
     assert_contains(only_report(diags), "too long");
     diags = diags_new(scratch());
     diags->errors = LIMIT_DIAGNOSTICS;
-    assert_null(isa_resolve("ld.globl.b32", place_of(NULL), diags));
+    assert_null(isa_resolve("ld.globl.b32", place_of(nullptr), diags));
     assert_null(diags->list.items[0]->help);
 }
 
@@ -90,8 +87,7 @@ static const char *footprint(const char *opcode, size_t signature, size_t operan
                   at.takes_offset ? " +offset" : "");
 }
 
-static void addresses_have_their_footprints(void **state) {
-    (void)state;
+static void addresses_have_their_footprints(void **) {
     static const struct {
         const char *opcode;
         size_t signature;
@@ -129,8 +125,7 @@ static void addresses_have_their_footprints(void **state) {
     assert_int_equal(source.unless_operand, 4);
 }
 
-static void accumulators_are_busy_until_a_wait(void **state) {
-    (void)state;
+static void accumulators_are_busy_until_a_wait(void **) {
     const struct isa_operand *d =
         resolve("wgmma.mma_async.sync.aligned.m64n24k16.f32.f16.f16")->signatures[0].operands;
     assert_int_equal(d->member_count, 12);
@@ -144,12 +139,11 @@ static void accumulators_are_busy_until_a_wait(void **state) {
 static const char *target_report(const char *supported, target_set targets) {
     struct diags *diags = diags_new(scratch());
     assert_false(
-        isa_check_targets("op", isa_parse_targets(supported), targets, place_of(NULL), diags));
+        isa_check_targets("op", isa_parse_targets(supported), targets, place_of(nullptr), diags));
     return only_report(diags);
 }
 
-static void needs_target_says_what_would_work(void **state) {
-    (void)state;
+static void needs_target_says_what_would_work(void **) {
     assert_contains(target_report("80", TARGET_BIT(TARGET_75) | TARGET_BIT(TARGET_90)),
                     "`op` needs sm_80 or later, not sm_75 | sm_75 GPUs are too old");
     assert_contains(target_report("90a", TARGET_BIT(TARGET_90)), "| use sm_90a:");
@@ -160,44 +154,42 @@ static void needs_target_says_what_would_work(void **state) {
     assert_contains(target_report("100a,110a", TARGET_BIT(TARGET_103a)), "| sm_103 GPUs lack it");
 }
 
-static void constants_and_selectors_are_checked(void **state) {
-    (void)state;
+static void constants_and_selectors_are_checked(void **) {
     const struct isa_instruction *copy = resolve("cp.async.ca.shared.global");
     struct diags *diags = diags_new(scratch());
     assert_true(
-        isa_check_constant(copy, &copy->signatures[0].operands[2], 8, place_of(NULL), diags));
+        isa_check_constant(copy, &copy->signatures[0].operands[2], 8, place_of(nullptr), diags));
     assert_false(
-        isa_check_constant(copy, &copy->signatures[0].operands[2], 12, place_of(NULL), diags));
+        isa_check_constant(copy, &copy->signatures[0].operands[2], 12, place_of(nullptr), diags));
     assert_contains(only_report(diags), "bad-size at 0: operand `cp_size` of "
                                         "`cp.async.ca.shared.global` must be 4, 8 or 16, not 12");
 
     const struct isa_instruction *bulk = resolve("cp.async.bulk.prefetch.L2.global");
     diags = diags_new(scratch());
     assert_true(
-        isa_check_constant(bulk, &bulk->signatures[0].operands[1], 20, place_of(NULL), diags));
+        isa_check_constant(bulk, &bulk->signatures[0].operands[1], 20, place_of(nullptr), diags));
     assert_contains(only_report(diags), "a multiple of 16");
     assert_int_equal(diags->errors, 0);
 
     const struct isa_operand *a = &resolve("vadd4.u32.u32.u32")->signatures[0].operands[1];
     diags = diags_new(scratch());
-    assert_true(isa_check_selector(a, "b7310", place_of(NULL), diags));
-    assert_true(isa_check_selector(a, NULL, place_of(NULL), diags));
-    assert_false(isa_check_selector(a, "b3210;", place_of(NULL), diags));
-    assert_false(isa_check_selector(a, "-", place_of(NULL), diags));
+    assert_true(isa_check_selector(a, "b7310", place_of(nullptr), diags));
+    assert_true(isa_check_selector(a, nullptr, place_of(nullptr), diags));
+    assert_false(isa_check_selector(a, "b3210;", place_of(nullptr), diags));
+    assert_false(isa_check_selector(a, "-", place_of(nullptr), diags));
     assert_contains(only_report(diags), "must be b[0-7][0-7][0-7][0-7]");
 }
 
-static void special_registers_are_found(void **state) {
-    (void)state;
+static void special_registers_are_found(void **) {
     struct diags *diags = diags_new(scratch());
-    assert_int_equal(isa_find_special("%clusterid.z", place_of(NULL), diags)->targets,
+    assert_int_equal(isa_find_special("%clusterid.z", place_of(nullptr), diags)->targets,
                      TARGETS_FROM(TARGET_90));
-    assert_int_equal(isa_find_special("%pm7_64", place_of(NULL), diags)->type.bits, 64);
-    assert_null(isa_find_special("%clock46", place_of(NULL), diags));
+    assert_int_equal(isa_find_special("%pm7_64", place_of(nullptr), diags)->type.bits, 64);
+    assert_null(isa_find_special("%clock46", place_of(nullptr), diags));
     assert_contains(only_report(diags), "did you mean `%clock64`?");
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(modifiers_come_in_any_order),
         cmocka_unit_test(wrong_opcodes_are_explained),
@@ -208,5 +200,5 @@ int main(void) {
         cmocka_unit_test(constants_and_selectors_are_checked),
         cmocka_unit_test(special_registers_are_found),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

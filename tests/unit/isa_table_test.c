@@ -8,7 +8,7 @@
 static const struct isa_grammar *grammar_of(const struct isa_row *row) {
     const struct isa_chapter chapter = {"Test", row, 1};
     const struct isa_chapter *chapters[] = {&chapter};
-    return isa_parse_table(scratch(), &(struct isa_table){chapters, 1, NULL});
+    return isa_parse_table(scratch(), &(struct isa_table){chapters, 1, nullptr});
 }
 
 static void assert_fault(struct isa_row row, const char *fault) {
@@ -21,16 +21,14 @@ static void assert_fault(struct isa_row row, const char *fault) {
 #define ASSERT_OPERAND_FAULT(fault, ...) \
     assert_fault((struct isa_row){.operands = OPERANDS(__VA_ARGS__)}, fault)
 
-static void the_table_is_sound(void **state) {
-    (void)state;
+static void the_table_is_sound(void **) {
     string_vec faults = table_mistakes(scratch(), isa_grammar());
     VEC_EACH (fault, &faults)
         print_error("%s\n", *fault);
     assert_int_equal(faults.count, 0);
 }
 
-static void only_plain_addresses_take_an_offset(void **state) {
-    (void)state;
+static void only_plain_addresses_take_an_offset(void **) {
     ASSERT_OPERAND_FAULT("op: `t` is no plain byte address",
                          TMEM("t", ISA_READ, .takes_offset = true));
     ASSERT_OPERAND_FAULT("`map` is no plain byte address",
@@ -40,8 +38,7 @@ static void only_plain_addresses_take_an_offset(void **state) {
                          {.kind = PATTERN_ADDRESS, .name = "a", .bytes = "4"});
 }
 
-static void an_address_has_a_space_a_width_and_an_alignment(void **state) {
-    (void)state;
+static void an_address_has_a_space_a_width_and_an_alignment(void **) {
     ASSERT_OPERAND_FAULT("`texture` is not a state space",
                          ADDRESS("a", ISA_READ, .bytes = "4", .space = "texture"));
     assert_fault((struct isa_row){.modifiers = "shared",
@@ -55,8 +52,7 @@ static void an_address_has_a_space_a_width_and_an_alignment(void **state) {
                          IN("p", "pred"));
 }
 
-static void slips_in_a_row_are_found(void **state) {
-    (void)state;
+static void slips_in_a_row_are_found(void **) {
     ASSERT_OPERAND_FAULT("`type` is not a type", IN("a"));
     ASSERT_OPERAND_FAULT("must be a register", OUT("d", "u32", .flags = ISA_IMMEDIATE));
     ASSERT_OPERAND_FAULT("not a list of values", IMMEDIATE("n", "u32", .values = "1-4"));
@@ -72,8 +68,7 @@ static void slips_in_a_row_are_found(void **state) {
                  "is not a formula");
 }
 
-static void formulas_compute_from_modifiers(void **state) {
-    (void)state;
+static void formulas_compute_from_modifiers(void **) {
     static const struct isa_row row = {
         .name = "op", .modifiers = "shape=m16n8k32 {ftz} {vec=v2|v4} d=f16|f32 a=f16|s4"};
     const struct isa_grammar *grammar = grammar_of(&row);
@@ -104,7 +99,7 @@ static void formulas_compute_from_modifiers(void **state) {
     }
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_table_is_sound),
         cmocka_unit_test(only_plain_addresses_take_an_offset),
@@ -112,5 +107,5 @@ int main(void) {
         cmocka_unit_test(slips_in_a_row_are_found),
         cmocka_unit_test(formulas_compute_from_modifiers),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

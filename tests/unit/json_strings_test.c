@@ -23,7 +23,7 @@ static void trees_are_the_same(void **state) {
     for (size_t i = 0; i < COUNT_OF(patterns); i++) {
         const char *text = spelled(patterns[i]);
         json_t *tree = body_parse(text, strlen(text), diags_new(*state));
-        assert_true(json_equal(tree, keep(json_loads(text, JSON_DECODE_ANY, NULL))));
+        assert_true(json_equal(tree, keep(json_loads(text, JSON_DECODE_ANY, nullptr))));
     }
 }
 
@@ -44,8 +44,8 @@ static void faults_keep_their_places(void **state) {
     }
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {ARENA_TEST(trees_are_the_same),
                                        ARENA_TEST(faults_keep_their_places)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -51,7 +51,7 @@ static const char *const strangers[] = {
 };
 
 static string_vec words_of(struct arena *arena, const char *text) {
-    string_vec words = {0};
+    string_vec words = {};
     while (*text) {
         size_t length = 1;
         while (isalnum((unsigned char)*text) &&
@@ -80,8 +80,7 @@ static const char *damaged(struct arena *arena, const char *script, uint64_t ran
     return buf_text(&text);
 }
 
-static void damaged_kernels_get_source_or_an_error(void **state) {
-    (void)state;
+static void damaged_kernels_get_source_or_an_error(void **) {
     uint64_t seeds = generate_seed_count(900);
     uint64_t refused = 0;
     for (uint64_t seed = 0; seed < seeds; seed++) {
@@ -89,7 +88,7 @@ static void damaged_kernels_get_source_or_an_error(void **state) {
         const char *script =
             damaged(arena, generate_kernel(arena, (enum flavour)(seed % 3), seed), seed);
         struct prepared prepared = prepare_script(arena, script);
-        if ((prepared.diags->errors > 0) == (prepared.program.source != NULL))
+        if ((prepared.diags->errors > 0) == (prepared.program.source != nullptr))
             fail_generated(seed, script, "it has both source and an error, or neither");
         refused += prepared.diags->errors > 0;
         arena_free(arena);
@@ -97,7 +96,7 @@ static void damaged_kernels_get_source_or_an_error(void **state) {
     assert_in_range(refused, seeds / 2, seeds - 1);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {cmocka_unit_test(damaged_kernels_get_source_or_an_error)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -8,7 +8,7 @@
 struct fault {
     const char *text;
     const char *code;
-    const char *words; /* of the message or the help, or NULL */
+    const char *words; /* of the message or the help, or nullptr */
 };
 
 static void assert_only(const struct prepared *prepared, const char *text, const char *code,
@@ -54,13 +54,13 @@ static void expressions(void **state) {
         {"B[0] = n `\xe2\x88\x92 1", "syntax", "ASCII"},
         {"B[0] = `08", "syntax", "octal"},
         {"print `\"a \\\" b", "syntax", "found `\"a \\\" b`"},
-        {"B[0] = `12abc", "syntax", NULL},
+        {"B[0] = `12abc", "syntax", nullptr},
         {"B[0] = `0f3F800000", "syntax", "bitcast(float32, 0x3F800000)"},
         {"B[0] = `18446744073709551616", "type-mismatch", "too large"},
         {"B[0] = x * `1e300", "type-mismatch", "float64(1e300)"},
         {"B[0] = `threadidx.x", "unknown-name", "threadIdx.x"},
         {"let threadIdx = 1; B[0] = `threadIdx.x", "unknown-name", "declared by this kernel"},
-        {"if n { let y = 1 }\nB[0] = `y", "unknown-name", NULL},
+        {"if n { let y = 1 }\nB[0] = `y", "unknown-name", nullptr},
         {"B[0] = `float(n)", "unknown-name", "float32"},
         {"B[0] = `sqrtf(x)", "unknown-name", "sqrt"},
         {"B[0] = `min(n)", "type-mismatch", "2 arguments"},
@@ -73,7 +73,7 @@ static void expressions(void **state) {
         {"B[0] = bitcast(int64, `x)", "type-mismatch", "64 bits"},
         {"B[0] = shared_address(`A)", "address-space", "global"},
         {"B[0] = `%clock", "bad-operand", "mov"},
-        {"let p = n ? A : `W", "type-mismatch", NULL},
+        {"let p = n ? A : `W", "type-mismatch", nullptr},
         {"let p = &`n", "type-mismatch", "element"},
     };
     CHECK_BODIES(state, faults);
@@ -83,12 +83,12 @@ static void statements(void **state) {
     static const struct fault faults[] = {
         {"let y = 1; `y = 2", "type-mismatch", "var"},
         {"let y = n; let z = y; `z = 2", "type-mismatch", "var"},
-        {"for i in range(4) { `i = 2 }", "type-mismatch", NULL},
+        {"for i in range(4) { `i = 2 }", "type-mismatch", nullptr},
         {"`A = 0", "type-mismatch", "index it"},
         {"let `_ = 1", "syntax", "sink"},
         {"var v: `float\nv = v + 1", "unknown-name", "float32"},
         {"var v: `texture", "type-mismatch", "parameter"},
-        {"let y = (1 `2)\nB[0] = y", "syntax", NULL},
+        {"let y = (1 `2)\nB[0] = y", "syntax", nullptr},
         {"`lett y = 1", "syntax", "let"},
         {"var v: int32; v `+= 1", "syntax", "x = x + 1"},
         {"`break", "syntax", "outside any loop"},
@@ -100,7 +100,7 @@ static void statements(void **state) {
         {"`local t: int32[200000]", "bad-size", "512 KiB"},
         {"shared t: int32[4] align(`24)", "bad-size", "power of two"},
         {"shared `t: int32[60000]", "bad-size", "240000"},
-        {"print `&A[0, 0]", "type-mismatch", NULL},
+        {"print `&A[0, 0]", "type-mismatch", nullptr},
         {"call f(access(A, `x))", "syntax", "r, w or rw"},
     };
     CHECK_BODIES(state, faults);
@@ -108,16 +108,16 @@ static void statements(void **state) {
 
 static void addresses(void **state) {
     static const struct fault faults[] = {
-        {"ptx st.global.b32 addr(W, `1.5), u", "offset-not-integer", NULL},
+        {"ptx st.global.b32 addr(W, `1.5), u", "offset-not-integer", nullptr},
         {"ptx st.global.b32 addr(W, `n), u", "offset-not-constant", "unroll"},
-        {"ptx st.global.b32 addr(raw, `2147483648), u", "offset-range", NULL},
+        {"ptx st.global.b32 addr(raw, `2147483648), u", "offset-range", nullptr},
         {"ptx st.global.b32 addr(raw, `65536 * 65536), u", "offset-range", "overflows"},
         {"for i in range(2) unroll { ptx st.global.b32 addr(raw, `i * 4294967296), u }",
          "offset-range", "4294967296"},
-        {"ptx st.global.b32 addr(`addr(W, 4), 4), u", "offset-nested", NULL},
+        {"ptx st.global.b32 addr(`addr(W, 4), 4), u", "offset-nested", nullptr},
         {"ptx st.global.b32 W, `addr(W, 4)", "offset-unsupported", "register"},
-        {"ptx st.global.b64 W, uint64(`addr(W, 4))", "offset-unsupported", NULL},
-        {"call f(`addr(W, 4))", "offset-unconsumed", NULL},
+        {"ptx st.global.b64 W, uint64(`addr(W, 4))", "offset-unsupported", nullptr},
+        {"call f(`addr(W, 4))", "offset-unconsumed", nullptr},
         {"ptx st.shared.b32 `W, u", "address-space", ".global"},
         {"ptx st.shared.b32 `n, u", "address-space", "uint32"},
         {"ptx st.global.b32 `W[0], u", "address-space", "&W["},
@@ -135,15 +135,15 @@ static void scopes(void **state) {
     static const struct fault faults[] = {
         {"scope s { view v = `A[8, 0:16] }", "out-of-bounds", "dimension 0"},
         {"scope s { view v = `A[0, -1:3] }", "out-of-bounds", "before"},
-        {"scope s { view v = `B[1 : n + 1] }", "out-of-bounds", NULL},
+        {"scope s { view v = `B[1 : n + 1] }", "out-of-bounds", nullptr},
         {"for i in range(3) { scope s { view v = `A[0, i * 8 : i * 8 + 8] } }", "out-of-bounds",
-         NULL},
+         nullptr},
         {"scope s { view v = A[0, 0:8]; view w = `v[4:12] }", "out-of-bounds", "`v`"},
         {"scope s { view v: [`8] = A[0, 0:16]; v[0] = 1 }", "type-mismatch", "[16]"},
         {"scope s { view v: [`4, 2] = A[0:2, 0:4] }", "type-mismatch", "[2, 4]"},
         {"scope s { view v = `A[0:2] }", "type-mismatch", "2 indices"},
-        {"scope s { axis i: 4 = 0; axis `i: 4 = 1 }", "duplicate-name", NULL},
-        {"scope s { axis i: 4 = `x }", "type-mismatch", NULL},
+        {"scope s { axis i: 4 = 0; axis `i: 4 = 1 }", "duplicate-name", nullptr},
+        {"scope s { axis i: 4 = `x }", "type-mismatch", nullptr},
         {"for j in range(5) { scope s { axis i: 4 = `j } }", "out-of-bounds", "extent"},
         {"scope s { reads(`n + 1); B[0] = A[0, 0] }", "syntax", "a region is"},
         {"scope s { reads(A[0, `5:2]) }", "syntax", "ends before"},
@@ -151,12 +151,12 @@ static void scopes(void **state) {
         {"scope s { writes(B[0:n]); for i in range(n) { `B[i + 1] = 0 } }", "undeclared-access",
          "outside"},
         {"scope s { reads(W[0:4], W[8:12]); for i in range(12) { B[0] = `W[i] } }",
-         "undeclared-access", NULL},
-        {"scope s { writes(W[0:32]); `W[threadIdx.x + 1] = 0 }", "undeclared-access", NULL},
+         "undeclared-access", nullptr},
+        {"scope s { writes(W[0:32]); `W[threadIdx.x + 1] = 0 }", "undeclared-access", nullptr},
         {"scope s { writes(W[0:3]); ptx st.global.v2.b32 `addr(W, 8), {u, u} }",
-         "undeclared-access", NULL},
+         "undeclared-access", nullptr},
         {"scope s { writes(A[0, 0:4]); scope t { view v = A[0, 0:8]; `v[4] = 0 } }",
-         "undeclared-access", NULL},
+         "undeclared-access", nullptr},
     };
     CHECK_BODIES(state, faults);
 }
@@ -183,8 +183,8 @@ static void what_is_not_proved_is_not_reported(void **state) {
 
 static void launches(void **state) {
     static const struct fault faults[] = {
-        {"kernel k(a: int32, `a: int32) {}", "duplicate-name", NULL},
-        {"kernel k() {}\nkernel `k() {}", "duplicate-name", NULL},
+        {"kernel k(a: int32, `a: int32) {}", "duplicate-name", nullptr},
+        {"kernel k() {}\nkernel `k() {}", "duplicate-name", nullptr},
         {"kernel k(a: int32[4], b: int32[`a[0]]) {}", "type-mismatch", "scalar parameters"},
         {"kernel k() block(`1025) {}", "bad-launch", "1024"},
         {"kernel k() block`(64, 32) {}", "bad-launch", "2048"},
@@ -224,18 +224,18 @@ static void json_faults_point_at_their_field(void **state) {
         {"{'let': 'a'}", "bad-request", "", "`value`"},
         {"{'let': 'a', 'value': 1, 'dtyp': 'int8'}", "bad-request", "/dtyp", "`dtype`"},
         {"{'let': 'a', 'value': null}", "bad-request", "/value", "null"},
-        {"{'let': 'a b', 'value': 1}", "syntax", "/let", NULL},
+        {"{'let': 'a b', 'value': 1}", "syntax", "/let", nullptr},
         {"{'let': 'a', 'value': '(float) 1'}", "syntax", "/value", "float32(x)"},
         {"{'jump': 'goto'}", "bad-request", "/jump", "break, continue or return"},
         {"{'alloc': 'a', 'dtype': 'f32', 'shape': [1], 'space': 'global'}", "bad-request", "/space",
-         NULL},
+         nullptr},
         {"{'alloc': 'a', 'dtype': 'f32', 'shape': 4, 'space': 'local'}", "bad-request", "/shape",
          "a list"},
         {"{'for': 'i', 'range': [], 'body': []}", "bad-request", "/range", "[end]"},
-        {"{'ptx': 'bar.sync', 'args': [{'pair': [1]}]}", "bad-request", "/args/0/pair", NULL},
+        {"{'ptx': 'bar.sync', 'args': [{'pair': [1]}]}", "bad-request", "/args/0/pair", nullptr},
         {"{'ptx': 'bar.sync', 'args': [{'at': 1, 'cords': []}]}", "bad-request", "/args/0/cords",
          "`coords`"},
-        {"{'call': 'f(); g'}", "syntax", "/call", NULL},
+        {"{'call': 'f(); g'}", "syntax", "/call", nullptr},
     };
     struct arena *arena = *state;
     for (size_t i = 0; i < COUNT_OF(faults); i++) {
@@ -275,14 +275,14 @@ static const char *repeated(struct arena *arena, const char *before, const char 
 static void bare_parentheses_cannot_nest_without_end(void **state) {
     struct prepared deep = prepare_body(
         *state, arena_printf(*state, "B[0] = %s", repeated(*state, "(", "1", ")", 100000)));
-    assert_only(&deep, "parentheses", "too-complex", NULL);
+    assert_only(&deep, "parentheses", "too-complex", nullptr);
 }
 
 static void long_text_counts_where_it_is_copied(void **state) {
     struct prepared copied =
         prepare_body(*state, arena_printf(*state, "for i in range(5000) unroll { print \"%s\" }",
                                           repeated(*state, "x", "", "", 100000)));
-    assert_only(&copied, "copies of a long text", "too-complex", NULL);
+    assert_only(&copied, "copies of a long text", "too-complex", nullptr);
 }
 
 static const char *numbered(struct arena *arena, const char *before, const char *after, int count) {
@@ -303,7 +303,7 @@ static void lists_that_become_expressions_have_its_limit(void **state) {
         for (size_t i = 0; i < COUNT_OF(bodies); i++) {
             struct prepared prepared = prepare_body(*state, bodies[i]);
             if (past)
-                assert_only(&prepared, "a long list", "too-complex", NULL);
+                assert_only(&prepared, "a long list", "too-complex", nullptr);
             else
                 assert_clean(prepared);
         }
@@ -326,7 +326,7 @@ static void a_wide_sum_stays_shallow(void **state) {
 static void no_buffer_outgrows_its_offsets(void **state) {
     struct prepared refused =
         prepare_script(*state, "kernel k(A: int8[4000000000, 4000000000]) { A[1, 1] = 1 }");
-    assert_only(&refused, "2^63 bytes", "bad-size", NULL);
+    assert_only(&refused, "2^63 bytes", "bad-size", nullptr);
 }
 
 static void a_message_quotes_only_so_much(void **state) {
@@ -335,7 +335,7 @@ static void a_message_quotes_only_so_much(void **state) {
     assert_in_range(strlen(refused.diags->list.items[0]->message), 100, 5000);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         ARENA_TEST(expressions),
         ARENA_TEST(statements),
@@ -352,5 +352,5 @@ int main(void) {
         ARENA_TEST(no_buffer_outgrows_its_offsets),
         ARENA_TEST(a_message_quotes_only_so_much),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

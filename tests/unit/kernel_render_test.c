@@ -169,7 +169,7 @@ static void lines_lead_back_to_statements(void **state) {
     assert_int_equal(place.column, 3);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         ARENA_TEST(constants_fold_as_in_c),
         ARENA_TEST(a_float_literal_is_as_wide_as_its_neighbour),
@@ -182,5 +182,5 @@ int main(void) {
         ARENA_TEST(text_stays_text),
         ARENA_TEST(lines_lead_back_to_statements),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

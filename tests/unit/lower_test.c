@@ -15,7 +15,7 @@
 static struct program lower_script(struct arena *arena, const char *script, enum target target,
                                    const char *flags) {
     struct diags *diags = diags_new(arena);
-    string_vec words = {0};
+    string_vec words = {};
     for (char *word, *rest = arena_printf(arena, "%s", flags);
          (word = strsep(&rest, " ")) && *word;)
         VEC_PUSH(arena, &words, word);
@@ -152,7 +152,7 @@ static void random_kernels_assemble_and_read_back(void **state) {
             generate_kernel(*state, seed % 2 ? FLAVOUR_VALUES : FLAVOUR_ACCESSES, seed);
         const char *ptx = lower_script(*state, script, TARGET_90, "").source;
         assemble(*state, best_backend(*state), ptx, TARGET_90);
-        const struct ptx_module *module = ptx_parse(*state, ptx, NULL);
+        const struct ptx_module *module = ptx_parse(*state, ptx, nullptr);
         assert_null(module->unread);
         assemble(*state, best_backend(*state), ptx_print(module).text, TARGET_90);
     }
@@ -168,7 +168,7 @@ static void the_linker_counts_the_registers_of_what_is_called(void **state) {
     struct compiler_function *kernel =
         assemble(*state, &jit_link_backend, ptx, TARGET_90a).functions.items;
     const char *linked =
-        strstr(jit_link_backend.assemble(*state, ptx, TARGET_90a, &(string_vec){0}).log,
+        strstr(jit_link_backend.assemble(*state, ptx, TARGET_90a, &(string_vec){}).log,
                "\ninfo    : used ");
     assert_contains(linked, arena_printf(*state, ": used %u registers", kernel->registers));
     assert_int_equal(kernel->shared_bytes, 512);
@@ -183,7 +183,7 @@ static void a_division_leaves_setmaxnreg_alone_in_a_whole_program(void **state) 
     assert_int_equal(assemble(*state, best_backend(*state), ptx, TARGET_90a).messages.count, 0);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         ARENA_TEST(statements_become_few_instructions),
         ARENA_TEST(options_choose_the_instructions),
@@ -193,5 +193,5 @@ int main(void) {
         ARENA_TEST(the_linker_counts_the_registers_of_what_is_called),
         ARENA_TEST(a_division_leaves_setmaxnreg_alone_in_a_whole_program),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

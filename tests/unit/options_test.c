@@ -6,7 +6,7 @@
 
 /* `items` are separated by "|". */
 static struct options check(const char *items, struct diags *diags) {
-    string_vec given = {0};
+    string_vec given = {};
     for (char *rest = arena_printf(arena, "%s", items); rest;)
         VEC_PUSH(arena, &given, strsep(&rest, "|"));
     return options_check(&given, diags);
@@ -20,8 +20,7 @@ static struct options check_allowed(const char *items) {
     return options;
 }
 
-static void spellings_are_normalised(void **state) {
-    (void)state;
+static void spellings_are_normalised(void **) {
     const char *const cases[][2] = {
         {"-DN=4|-D|M=a b|-D K|-D=J|--define-macro=F(x)=x|-UN",
          "--define-macro=N=4|--define-macro=M=a b|--define-macro=K|--define-macro=J|"
@@ -46,16 +45,14 @@ static void spellings_are_normalised(void **state) {
     }
 }
 
-static void flags_remember_their_items(void **state) {
-    (void)state;
+static void flags_remember_their_items(void **) {
     struct options options = check_allowed("-O3|-D|N|-Xptxas=-O1,-w|-Werror|all-warnings");
     assert_int_equal(options.items.count, 3);
     assert_memory_equal(options.items.items, ((size_t[]){1, 3, 3}), 3 * sizeof(size_t));
     assert_true(options.werror);
 }
 
-static void the_rest_is_refused_at_its_item_with_help(void **state) {
-    (void)state;
+static void the_rest_is_refused_at_its_item_with_help(void **) {
     const char *const cases[][2] = {
         {"-I/", "`headers`"},
         {"-I|include", "`headers`"},
@@ -98,8 +95,7 @@ static void the_rest_is_refused_at_its_item_with_help(void **state) {
     }
 }
 
-static void nvrtc_takes_every_flag(void **state) {
-    (void)state;
+static void nvrtc_takes_every_flag(void **) {
     const char *const groups[] = {
         "-DA|-UB|-std=c++20|-lineinfo|-Ofc=min|-maxrregcount=64|-use_fast_math|-restrict",
         "-G|-dopt=on|-ftz=true|-prec-sqrt=false|-prec-div=false|-fmad=false|-jtd=50|-minimal",
@@ -117,7 +113,7 @@ static void nvrtc_takes_every_flag(void **state) {
     }
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(spellings_are_normalised),
         cmocka_unit_test(flags_remember_their_items),

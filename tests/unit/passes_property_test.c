@@ -43,18 +43,16 @@ static void compare_many(enum flavour flavour, uint64_t seeds) {
     assert_true(defined > seeds / 2);
 }
 
-static void values_are_kept(void **state) {
-    (void)state;
+static void values_are_kept(void **) {
     compare_many(FLAVOUR_VALUES, generate_seed_count(1500));
 }
 
-static void addresses_are_kept(void **state) {
-    (void)state;
+static void addresses_are_kept(void **) {
     compare_many(FLAVOUR_ACCESSES, generate_seed_count(700));
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {cmocka_unit_test(values_are_kept),
                                        cmocka_unit_test(addresses_are_kept)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

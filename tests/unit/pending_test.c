@@ -3,8 +3,7 @@
 #include "server/front/clients/pending.h"
 #include "tests/support/scratch.h"
 
-static void a_flood_shuts_out_only_its_own_client(void **state) {
-    (void)state;
+static void a_flood_shuts_out_only_its_own_client(void **) {
     struct pending flood = {.client = 1};
     struct pending other = {.client = 2};
     assert_true(pending_reserve(&flood, LIMIT_PENDING_BYTES));
@@ -17,7 +16,7 @@ static void a_flood_shuts_out_only_its_own_client(void **state) {
     assert_true(pending_reserve(&other, LIMIT_PENDING_BYTES / 2));
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {cmocka_unit_test(a_flood_shuts_out_only_its_own_client)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -18,13 +18,13 @@ static long live_chunks;
 
 static void *chunk_calloc(size_t count, size_t size) {
     if (--countdown == 0)
-        return NULL;
+        return nullptr;
     live_chunks++;
     return calloc(count, size);
 }
 
 static void chunk_free(void *bytes) {
-    live_chunks -= bytes != NULL;
+    live_chunks -= bytes != nullptr;
     free(bytes);
 }
 
@@ -35,25 +35,22 @@ static void chunk_free(void *bytes) {
 #undef calloc
 #undef free
 
-static void *crypto_malloc(size_t size, const char *file, int line) {
-    (void)file, (void)line;
-    return --countdown == 0 ? NULL : malloc(size);
+static void *crypto_malloc(size_t size, const char *, int) {
+    return --countdown == 0 ? nullptr : malloc(size);
 }
 
-static void *crypto_realloc(void *bytes, size_t size, const char *file, int line) {
-    (void)file, (void)line;
-    return --countdown == 0 ? NULL : realloc(bytes, size);
+static void *crypto_realloc(void *bytes, size_t size, const char *, int) {
+    return --countdown == 0 ? nullptr : realloc(bytes, size);
 }
 
-static void crypto_free(void *bytes, const char *file, int line) {
-    (void)file, (void)line;
+static void crypto_free(void *bytes, const char *, int) {
     free(bytes);
 }
 
 static const struct plan_order FIRST_VISIT = {.native = TARGET_COUNT, .libraries = ""};
 
 struct trial {
-    const char *head; /* of the answer; NULL if the job ran out */
+    const char *head; /* of the answer; nullptr if the job ran out */
     bool struck;      /* it came as far as the failing allocation */
 };
 
@@ -68,8 +65,8 @@ static struct trial try_plan(const char *body, struct slice order, long failing)
     countdown = 0;
     long chunks_of_job = live_chunks - chunks_before;
     if (done) {
-        struct plan plan = {0};
-        assert_true(wire_decode(NULL, plan_codec, task.result, &plan));
+        struct plan plan = {};
+        assert_true(wire_decode(nullptr, plan_codec, task.result, &plan));
         trial.head = arena_strndup(scratch(), plan.head.bytes, plan.head.size);
     }
     long chunks_left = live_chunks - chunks_of_job;
@@ -103,30 +100,26 @@ static struct plan_order simulation(const struct runnable *runnable) {
     return order;
 }
 
-static void a_kernel_with_every_output(void **state) {
-    (void)state;
+static void a_kernel_with_every_output(void **) {
     fail_each(dump(with(example("shift"), "{'emit': ['regions', 'kernel', 'script']}")),
               FIRST_VISIT, "\"regions\":");
 }
 
-static void a_script_on_the_simulator(void **state) {
-    (void)state;
+static void a_script_on_the_simulator(void **) {
     json_t *request = json(
         "{'target': 'sm_90', 'route': 'direct', 'script': 'kernel k(A: float32[2], B: int8[3]) "
         "block(2) { scope s { A[threadIdx.x] = B[2] * 0.1 }; print B[0] }'}");
     fail_each(dump(simulated(request, "'args': [{'data': [1, 2], 'return': 'data'},"
                                       " {'base64': 'AQ ID', 'return': 'base64'}]")),
-              simulation(NULL), "\"AQID\"");
+              simulation(nullptr), "\"AQID\"");
 }
 
-static void a_launch_for_a_gpu(void **state) {
-    (void)state;
+static void a_launch_for_a_gpu(void **) {
     fail_each(dump(with(example("shift"), "{'run': {'args': [{'fill': 'iota'}, {'expect': 1}]}}")),
               FIRST_VISIT, "\"ok\":true");
 }
 
-static void cuda_before_and_after_its_compile(void **state) {
-    (void)state;
+static void cuda_before_and_after_its_compile(void **) {
     const char *body =
         dump(with(cuda_request("#include \"a.h\"\ntemplate <int N> __global__ void k() {}"),
                   "{'headers': {'a.h': '#include <cuda_fp16.h>'}, 'names': ['k<1>'],"
@@ -138,8 +131,7 @@ static void cuda_before_and_after_its_compile(void **state) {
     fail_each(body, timed_out, "\"timeout\"");
 }
 
-static void ptx_that_faults_on_the_simulator(void **state) {
-    (void)state;
+static void ptx_that_faults_on_the_simulator(void **) {
     struct runnable runnable = {
         .ptx = ".version 9.0\n.target sm_90\n.address_size 64\n.entry k(.param .u64 p) {\n"
                ".reg .b64 a;\nld.param.u64 a, [p];\nst.global.u32 [a+4], 1;\nret;\n}"};
@@ -150,8 +142,7 @@ static void ptx_that_faults_on_the_simulator(void **state) {
               simulation(&runnable), "\"out-of-bounds\"");
 }
 
-static void requests_with_faults(void **state) {
-    (void)state;
+static void requests_with_faults(void **) {
     fail_each("{\"target\": [1.5, \"a string that outgrows the parser's first buffer\"],}",
               FIRST_VISIT, "trailing comma");
     fail_each(
@@ -159,7 +150,7 @@ static void requests_with_faults(void **state) {
         FIRST_VISIT, "typographic dash");
 }
 
-int main(void) {
+int main() {
     if (!CRYPTO_set_mem_functions(crypto_malloc, crypto_realloc, crypto_free))
         return EXIT_FAILURE;
     isa_grammar(); /* as the spawner does before any job */
@@ -171,5 +162,5 @@ int main(void) {
         cmocka_unit_test(ptx_that_faults_on_the_simulator),
         cmocka_unit_test(requests_with_faults),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -17,7 +17,7 @@
 static struct arena *arena;
 
 static const struct ptx_module *parse(const char *text) {
-    const struct ptx_module *module = ptx_parse(arena, text, NULL);
+    const struct ptx_module *module = ptx_parse(arena, text, nullptr);
     if (module->unread)
         fail_msg("line %u: %s", module->unread_place.line, module->unread);
     return module;
@@ -38,8 +38,7 @@ static void assert_prints(const struct ptx_module *module, const char *wanted) {
     assert_string_equal(ptx_print(parse(text)).text, text);
 }
 
-static void inner_names_hide_outer_ones(void **state) {
-    (void)state;
+static void inner_names_hide_outer_ones(void **) {
     const struct ptx_module *module = parse_body(".reg .b32 %r<4000000000>;\n"
                                                  "mov.b32 %r1, 0;\n"
                                                  "{ .reg .b32 %r<2>; mov.b32 %r1, %r2; }\n"
@@ -51,8 +50,7 @@ static void inner_names_hide_outer_ones(void **state) {
     assert_int_equal(code[1].operands[1].index, code[2].operands[1].index);
 }
 
-static void a_family_lives_beside_other_names(void **state) {
-    (void)state;
+static void a_family_lives_beside_other_names(void **) {
     const struct ptx_module *module =
         parse_body(".reg .b32 r<40>; .reg .v2 .b32 v<2>; .reg .b64 r40; mov.b32 r1, r33;\n"
                    "{ .reg .b16 r1; mov.b16 r1, r40; } mov.b32 r1, v1.y; mov.b32 r41, v1.y;");
@@ -66,8 +64,7 @@ static void a_family_lives_beside_other_names(void **state) {
     assert_int_equal(code[3].operands[0].kind, PTX_UNKNOWN);
 }
 
-static void labels_belong_to_their_blocks(void **state) {
-    (void)state;
+static void labels_belong_to_their_blocks(void **) {
     const struct ptx_module *module =
         parse_body("k: bra k;\n{ bra DONE; DONE: bra k; }\n{ bra DONE; ret; DONE: }");
     const uint32_t wanted[] = {0, 2, 0, 5};
@@ -78,8 +75,7 @@ static void labels_belong_to_their_blocks(void **state) {
     }
 }
 
-static void operands_keep_their_form(void **state) {
-    (void)state;
+static void operands_keep_their_form(void **) {
     static const char *const cases[][2] = {
         {"ld .global\n.v2.b32 {%a,_},[ %d + -4*2 ];", "ld.global.v2.b32 {%a, _}, [%d+-8];"},
         {"@!%q setp.lt.and.s32 %q|%q,%a,010,!%q;", "@!%q setp.lt.and.s32 %q|%q, %a, 8, !%q;"},
@@ -101,8 +97,7 @@ static void operands_keep_their_form(void **state) {
                       cases[i][1]);
 }
 
-static void initial_values_become_bytes(void **state) {
-    (void)state;
+static void initial_values_become_bytes(void **) {
     const struct ptx_module *module =
         parse(HEADER ".global .s16 m[][2] = {{-1, 2}, {3}};\n"
                      ".const .f32 f = 1.5;\n"
@@ -115,8 +110,7 @@ static void initial_values_become_bytes(void **state) {
                   "f = 0f3FC00000;\n.global .align 1 .u8 b[2] = {7, 0xFF00(generic(m)+4)};");
 }
 
-static void calls_have_one_form(void **state) {
-    (void)state;
+static void calls_have_one_form(void **) {
     const struct ptx_module *module =
         parse(HEADER ".func (.param .b32 r) f(.param .b32 a);\n.func g() { ret; }\n"
                      ".func (.param .b32 r) f(.param .b32 a) { ret; }\n"
@@ -129,8 +123,7 @@ static void calls_have_one_form(void **state) {
     assert_string_equal(code[1].operands[2].members[0].variable->name, "x");
 }
 
-static void instructions_know_their_lines(void **state) {
-    (void)state;
+static void instructions_know_their_lines(void **) {
     const struct ptx_instruction *code = code_of(
         parse_body("/* a\r\n b */ .loc 1 9 2\r\n"
                    ".loc 2 5 1, function_name $s+4, inlined_at 1 9 2 // c\r\n"
@@ -141,8 +134,7 @@ static void instructions_know_their_lines(void **state) {
     assert_int_equal(code->loc->inlined_at->inlined_at->line, 9);
 }
 
-static void signatures_follow_the_operands(void **state) {
-    (void)state;
+static void signatures_follow_the_operands(void **) {
     const struct ptx_module *module = parse_body(".reg .b32 a; .reg .b64 d; .reg .pred q;\n"
                                                  "cp.async.ca.shared.global [a], [d], 4, q;\n"
                                                  "cp.async.ca.shared.global [a], [d], 4, a;\n"
@@ -157,25 +149,25 @@ static void signatures_follow_the_operands(void **state) {
     assert_null(found[3]);
 }
 
-static void it_gives_up_with_a_place(void **state) {
-    (void)state;
-    const struct ptx_module *module = ptx_parse(arena, HEADER ".entry k() {\n ret\n}", NULL);
+static void it_gives_up_with_a_place(void **) {
+    const struct ptx_module *module = ptx_parse(arena, HEADER ".entry k() {\n ret\n}", nullptr);
     assert_non_null(module->unread);
     assert_int_equal(module->unread_place.line, 6);
     assert_string_equal(module->target, "sm_90");
-    assert_non_null(ptx_parse(arena, ".entry k() { mov.f32 a, 0f\n3F800000; }", NULL)->unread);
-    assert_non_null(ptx_parse(arena, ".global .b32 g<4000000000>;", NULL)->unread);
+    assert_non_null(ptx_parse(arena, ".entry k() { mov.f32 a, 0f\n3F800000; }", nullptr)->unread);
+    assert_non_null(ptx_parse(arena, ".global .b32 g<4000000000>;", nullptr)->unread);
     static const char *const openers[] = {"{", "a (", "a [", "a -", "a 1?", ".local .b8 a={"};
     for (size_t i = 0; i < COUNT_OF(openers); i++) {
         struct buf text = {.arena = arena};
         buf_printf(&text, ".entry k() { %s", openers[i]);
         for (int depth = 0; depth < LIMIT_EXPRESSION_DEPTH; depth++)
             buf_puts(&text, i == 4 ? "1?" : strchr(openers[i], '\0') - 1);
-        assert_string_equal(ptx_parse(arena, buf_text(&text), NULL)->unread, "it nests too deeply");
+        assert_string_equal(ptx_parse(arena, buf_text(&text), nullptr)->unread,
+                            "it nests too deeply");
     }
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(inner_names_hide_outer_ones),
         cmocka_unit_test(a_family_lives_beside_other_names),
@@ -188,7 +180,7 @@ int main(void) {
         cmocka_unit_test(it_gives_up_with_a_place),
     };
     arena = arena_new(1 << 28);
-    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    int failures = cmocka_run_group_tests(tests, nullptr, nullptr);
     arena_free(arena);
     return failures;
 }

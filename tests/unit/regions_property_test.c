@@ -45,11 +45,11 @@ static wide apply(enum op op, const wide *args, bool *usable) {
 }
 
 static wide compute(struct evaluation *evaluation, const struct ast_expr *ast, bool *usable) {
-    wide args[LIMIT_RANK] = {0};
+    wide args[LIMIT_RANK] = {};
     for (size_t i = 0; i < ast->count; i++)
         args[i] = compute(evaluation, ast->args[i], usable);
     if (ast->kind == AST_NUMBER)
-        return strtoll(ast->text, NULL, 10);
+        return strtoll(ast->text, nullptr, 10);
     if (ast->kind == AST_OPERATOR)
         return apply(ast->op, args, usable);
     if (ast->kind == AST_CALL)
@@ -64,7 +64,7 @@ static wide compute(struct evaluation *evaluation, const struct ast_expr *ast, b
 
 static struct box read_box(struct evaluation *evaluation, const char *text, bool writes) {
     const struct trial *trial = evaluation->owner;
-    const struct ast_expr *ast = parse_expr_text(text, NULL, diags_new(trial->arena));
+    const struct ast_expr *ast = parse_expr_text(text, nullptr, diags_new(trial->arena));
     assert_int_equal(ast->kind, AST_INDEX);
     struct box box = {.writes = writes, .text = text, .usable = true};
     for (size_t i = 0; i < ast->count; i++) {
@@ -171,18 +171,16 @@ static void try_seeds(enum flavour flavour, uint64_t seeds) {
     assert_true(defined > seeds / 2);
 }
 
-static void affine_regions_are_the_smallest(void **state) {
-    (void)state;
+static void affine_regions_are_the_smallest(void **) {
     try_seeds(FLAVOUR_AFFINE, generate_seed_count(600));
 }
 
-static void no_region_is_too_small(void **state) {
-    (void)state;
+static void no_region_is_too_small(void **) {
     try_seeds(FLAVOUR_ACCESSES, generate_seed_count(600));
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {cmocka_unit_test(affine_regions_are_the_smallest),
                                        cmocka_unit_test(no_region_is_too_small)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

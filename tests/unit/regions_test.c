@@ -102,10 +102,10 @@ static void tests_inside_tests_do_not_double_the_work(void **state) {
                  &(struct example){.path = "0/writes", .boxes = "W[0:2]"});
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {ARENA_TEST(loops_and_conditions),
                                        ARENA_TEST(names_from_outside_stay), ARENA_TEST(footprints),
                                        ARENA_TEST(a_kernel_spans_its_grid),
                                        ARENA_TEST(tests_inside_tests_do_not_double_the_work)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -19,7 +19,7 @@ static struct diags *diags;
 
 static entry_vec entries_of(const char *program) {
     if (*program == '.')
-        return entries_of_module(ptx_parse(arena, program, NULL));
+        return entries_of_module(ptx_parse(arena, program, nullptr));
     struct program prepared = program_prepare(
         &(struct program_request){.kernel = json(program), .targets = TARGET_BIT(TARGET_90)},
         diags);
@@ -30,8 +30,8 @@ static entry_vec entries_of(const char *program) {
 static const struct launch *try_bind(const char *program, const char *run) {
     diags = diags_new(arena);
     entry_vec entries = entries_of(program);
-    struct run_request request = run_read(json(run), path_key(arena, NULL, "run"), 60000, diags);
-    return diags->errors ? NULL : run_bind(&request, &entries, TARGET_90, diags);
+    struct run_request request = run_read(json(run), path_key(arena, nullptr, "run"), 60000, diags);
+    return diags->errors ? nullptr : run_bind(&request, &entries, TARGET_90, diags);
 }
 
 static const struct launch *bind_run(const char *program, const char *run) {
@@ -66,8 +66,7 @@ static const char *answer(const struct launch *launch) {
     return buf_text(&out);
 }
 
-static void shapes_and_the_grid_follow_from_the_scalars(void **state) {
-    (void)state;
+static void shapes_and_the_grid_follow_from_the_scalars(void **) {
     const struct launch *launch = bind_run(SAXPY, "{'args': [{}, 5], 'block': [9]}");
     assert_int_equal(launch->buffers.items[0].bytes, 40);
     assert_memory_equal(launch->grid, ((uint32_t[]){3, 1, 1}), sizeof launch->grid);
@@ -77,8 +76,7 @@ static void shapes_and_the_grid_follow_from_the_scalars(void **state) {
     assert_int_equal(bind_run(SAXPY, "{'args': [null, 5]}")->buffers.count, 0);
 }
 
-static void a_kernel_refuses_wrong_arguments(void **state) {
-    (void)state;
+static void a_kernel_refuses_wrong_arguments(void **) {
     const char *const cases[][3] = {
         {"[{}]", "", "takes 2 arguments"},
         {"[3, 1]", "/0", "is a buffer"},
@@ -112,8 +110,7 @@ static void a_kernel_refuses_wrong_arguments(void **state) {
                        arena_printf(arena, "/run/args%s", cases[i][1]), cases[i][2]);
 }
 
-static void an_entry_takes_what_has_its_sizes(void **state) {
-    (void)state;
+static void an_entry_takes_what_has_its_sizes(void **) {
     const char *entry = ENTRY(".param .u8 a, .param .f32 b, .param .u32 c, "
                               ".param .align 8 .b8 s[24]",
                               "");
@@ -145,8 +142,7 @@ static void an_entry_takes_what_has_its_sizes(void **state) {
                        arena_printf(arena, "/run/args/%s", cases[i][1]), cases[i][2]);
 }
 
-static void launches_keep_the_drivers_rules(void **state) {
-    (void)state;
+static void launches_keep_the_drivers_rules(void **) {
     const char *plain = ENTRY("", "");
     bind_run(plain,
              "{'block': [1024], 'grid': [4, 65535], 'cluster': [4], 'shared_bytes': 232448}");
@@ -165,8 +161,7 @@ static void launches_keep_the_drivers_rules(void **state) {
     assert_string_equal(bind_run(two, "{'entry': 'j'}")->symbol, "j");
 }
 
-static void fills_come_back_exactly(void **state) {
-    (void)state;
+static void fills_come_back_exactly(void **) {
     const char *const cases[][2] = {
         {"'dtype': 'int8', 'shape': [3], 'fill': -2", "[-2,-2,-2]"},
         {"'dtype': 'bool', 'shape': [3], 'fill': 'iota'", "[false,true,true]"},
@@ -193,8 +188,7 @@ static void fills_come_back_exactly(void **state) {
                     "\"base64\":\"AQACAA==\"");
 }
 
-static void a_mismatch_shows_the_count_the_first_and_the_worst(void **state) {
-    (void)state;
+static void a_mismatch_shows_the_count_the_first_and_the_worst(void **) {
     answer(bind_run(POINTER, one_buffer("'dtype': 'float32', 'data': ['nan', 'inf', 0, 110], "
                                         "'expect': ['nan', 'inf', -0.0, 100], 'rtol': 0.05, "
                                         "'atol': 5")));
@@ -215,8 +209,7 @@ static void a_mismatch_shows_the_count_the_first_and_the_worst(void **state) {
                         "200");
 }
 
-static void descriptors_keep_the_drivers_rules(void **state) {
-    (void)state;
+static void descriptors_keep_the_drivers_rules(void **) {
     const char *map = KERNEL("{'name': 'm', 'dtype': 'tensormap'}", "");
     const char *const cases[][3] = {
         {"[8, 64], 'tensormap': {'box': [8, 64], 'swizzle': 128, 'oob_fill': 'nan'}"},
@@ -249,9 +242,8 @@ static void descriptors_keep_the_drivers_rules(void **state) {
     assert_true(image.width == 5 && image.height == 0 && image.depth == 3);
 }
 
-static void samples_are_summed_up(void **state) {
-    (void)state;
-    struct outcome outcome = {0};
+static void samples_are_summed_up(void **) {
+    struct outcome outcome = {};
     for (int i = 10; i > 0; i--)
         VEC_PUSH(arena, &outcome.samples_us, i);
     struct buf out = {.arena = arena};
@@ -260,7 +252,7 @@ static void samples_are_summed_up(void **state) {
                                     "\"samples\":[10.000,9.000,");
 }
 
-int main(void) {
+int main() {
     arena = scratch();
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(shapes_and_the_grid_follow_from_the_scalars),
@@ -272,5 +264,5 @@ int main(void) {
         cmocka_unit_test(descriptors_keep_the_drivers_rules),
         cmocka_unit_test(samples_are_summed_up),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -15,7 +15,7 @@ static bool opens(const char *path, int flags) {
 }
 
 /* Returns the number of the first rule that does not hold, or 0. */
-static int try_confined(void) {
+static int try_confined() {
     struct sandbox sandbox = {.unlisted_folder = "unlisted", .scratch_folder = "scratch"};
     VEC_PUSH(scratch(), &sandbox.readable, "readable");
     pid_t parent = getppid();
@@ -38,7 +38,7 @@ static int try_confined(void) {
         kill(parent, 0) < 0,
         syscall(SYS_tgkill, parent, parent, 0) < 0,
         setrlimit(RLIMIT_AS, &limit) < 0,
-        prlimit(parent, RLIMIT_AS, NULL, &limit) < 0,
+        prlimit(parent, RLIMIT_AS, nullptr, &limit) < 0,
         syscall(SYS_fork) < 0,
     };
     for (size_t i = 0; i < COUNT_OF(rules); i++)
@@ -47,8 +47,7 @@ static int try_confined(void) {
     return 0;
 }
 
-static void only_what_was_granted_works(void **state) {
-    (void)state;
+static void only_what_was_granted_works(void **) {
     const char *folder = make_folder();
     assert_int_equal(chdir(folder), 0);
     assert_int_equal(
@@ -66,9 +65,9 @@ static void only_what_was_granted_works(void **state) {
     assert_int_equal(WEXITSTATUS(status), 0);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_what_was_granted_works),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

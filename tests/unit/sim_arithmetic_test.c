@@ -12,9 +12,8 @@ struct example {
     uint64_t result;
 };
 
-static struct place nowhere(void *context, struct sim_site site) {
-    (void)context, (void)site;
-    return place_of(NULL);
+static struct place nowhere(void *, struct sim_site) {
+    return place_of(nullptr);
 }
 
 static const char *const KERNEL_END =
@@ -31,14 +30,14 @@ static void check_example(struct arena *arena, struct example example) {
     struct launch launch = {"k",
                             {1, 1, 1},
                             {1, 1, 1},
-                            .param_bytes = (unsigned char[8]){0},
+                            .param_bytes = (unsigned char[8]){},
                             .param_size = 8,
                             .timeout_ms = UINT32_MAX};
     VEC_PUSH(arena, &launch.params, (struct launch_param){0, 8});
     VEC_PUSH(arena, &launch.buffers, (struct launch_buffer){.type = DTYPE_UINT64, .bytes = 8});
     struct diags *diags = diags_new(arena);
-    struct outcome outcome =
-        sim_run(&(struct sim_job){ptx_parse(arena, text, NULL), &launch, .locate = nowhere}, diags);
+    struct outcome outcome = sim_run(
+        &(struct sim_job){ptx_parse(arena, text, nullptr), &launch, .locate = nowhere}, diags);
     if (!outcome.contents)
         fail_msg("%s: %s", example.code, diags->list.items[0]->message);
     else if (*(uint64_t *)outcome.contents[0] != example.result)
@@ -196,8 +195,7 @@ static double nearest_half(double real) {
 }
 
 /* The host rounds to a float32 in every mode. */
-static void rounding_agrees_with_others(void **state) {
-    (void)state;
+static void rounding_agrees_with_others(void **) {
     static const int modes[] = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
     struct real_format single = {23, 8, false};
     struct real_format half = {10, 5, false};
@@ -214,7 +212,7 @@ static void rounding_agrees_with_others(void **state) {
     }
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {ARENA_TEST(integers),
                                        ARENA_TEST(bits),
                                        ARENA_TEST(floats),
@@ -222,5 +220,5 @@ int main(void) {
                                        ARENA_TEST(narrow_addresses),
                                        ARENA_TEST(atomics),
                                        ARENA_TEST(rounding_agrees_with_others)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

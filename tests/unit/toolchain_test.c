@@ -14,7 +14,7 @@ struct sight {
 /* With `change`, runs that in `folder` once the files have been read. */
 static struct sight look(const char *folder, const char *change) {
     int ends[2];
-    struct sight sight = {0};
+    struct sight sight = {};
     assert_int_equal(pipe(ends), 0);
     pid_t child = fork();
     if (child == 0) {
@@ -31,11 +31,11 @@ static struct sight look(const char *folder, const char *change) {
     close(ends[1]);
     assert_int_equal(read(ends[0], &sight, sizeof sight), sizeof sight);
     close(ends[0]);
-    waitpid(child, NULL, 0);
+    waitpid(child, nullptr, 0);
     return sight;
 }
 
-static const char *make_toolchain(void) {
+static const char *make_toolchain() {
     const char *folder = make_folder();
     write_file(folder, "lib.so", "code");
     write_file(folder, "include/sub/a.h", "one");
@@ -52,31 +52,29 @@ static const char *const CHANGES[] = {
     "printf Linked > elsewhere.h",
 };
 
-static void equal_files_have_one_identity_wherever_they_are(void **state) {
-    (void)state;
+static void equal_files_have_one_identity_wherever_they_are(void **) {
     const char *here = make_toolchain();
     const char *there = make_toolchain();
     assert_exit(shell(there, "touch -d 2001-01-01 lib.so include/sub/a.h"), 0);
-    struct sight first = look(here, NULL);
+    struct sight first = look(here, nullptr);
     assert_true(first.intact);
     const char *const others[] = {here, there};
     for (size_t i = 0; i < COUNT_OF(others); i++) {
-        struct sight other = look(others[i], NULL);
+        struct sight other = look(others[i], nullptr);
         assert_memory_equal(&first.identity, &other.identity, DIGEST_BYTES);
     }
     assert_exit(shell(here, "printf damage | dd of=memo conv=notrunc"), 0);
-    struct sight after_damage = look(here, NULL);
+    struct sight after_damage = look(here, nullptr);
     assert_memory_equal(&first.identity, &after_damage.identity, DIGEST_BYTES);
     remove_tree(here);
     remove_tree(there);
 }
 
-static void a_change_is_noticed_at_once_and_gives_another_identity(void **state) {
-    (void)state;
+static void a_change_is_noticed_at_once_and_gives_another_identity(void **) {
     for (size_t i = 0; i < COUNT_OF(CHANGES); i++) {
         const char *folder = make_toolchain();
         struct sight before = look(folder, CHANGES[i]);
-        struct sight after = look(folder, NULL);
+        struct sight after = look(folder, nullptr);
         assert_false(before.intact);
         assert_true(after.intact);
         assert_memory_not_equal(&before.identity, &after.identity, DIGEST_BYTES);
@@ -84,10 +82,10 @@ static void a_change_is_noticed_at_once_and_gives_another_identity(void **state)
     }
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(equal_files_have_one_identity_wherever_they_are),
         cmocka_unit_test(a_change_is_noticed_at_once_and_gives_another_identity),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

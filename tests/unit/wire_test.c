@@ -16,10 +16,9 @@ static struct slice encode_plan(double check_ms) {
     return wire_encode_in(scratch(), plan_codec, &plan);
 }
 
-static void a_message_reads_back(void **state) {
-    (void)state;
-    struct plan read = {0};
-    assert_true(wire_decode(NULL, plan_codec, encode_plan(0.5), &read));
+static void a_message_reads_back(void **) {
+    struct plan read = {};
+    assert_true(wire_decode(nullptr, plan_codec, encode_plan(0.5), &read));
     assert_int_equal(read.status, 200);
     assert_true(read.cacheable && !read.with_cubins && read.check_ms == 0.5);
     assert_int_equal(read.targets[1], TARGET_75);
@@ -27,20 +26,18 @@ static void a_message_reads_back(void **state) {
     assert_memory_equal(read.unit.bytes, "unit", 4);
 }
 
-static void a_value_out_of_range_is_refused(void **state) {
-    (void)state;
-    struct plan read = {0};
-    assert_false(wire_decode(NULL, plan_codec, encode_plan(-1), &read));
+static void a_value_out_of_range_is_refused(void **) {
+    struct plan read = {};
+    assert_false(wire_decode(nullptr, plan_codec, encode_plan(-1), &read));
     struct slice bytes = encode_plan(1);
     memset((void *)bytes.bytes, 0xff, sizeof read.status);
-    assert_false(wire_decode(NULL, plan_codec, bytes, &read));
+    assert_false(wire_decode(nullptr, plan_codec, bytes, &read));
 }
 
 /* Each damaged copy has an allocation of its own size, so that a sanitizer sees any read past it.
  */
-static void a_damaged_message_is_never_read_past_its_end(void **state) {
-    (void)state;
-    message_vec messages = {0};
+static void a_damaged_message_is_never_read_past_its_end(void **) {
+    message_vec messages = {};
     VEC_PUSH(scratch(), &messages, (struct compiler_message){.text = "text", .help = "help"});
     struct slice whole = wire_encode_in(scratch(), message_vec_codec, &messages);
     for (size_t at = 0; at < whole.size; at++) {
@@ -57,11 +54,11 @@ static void a_damaged_message_is_never_read_past_its_end(void **state) {
     }
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_message_reads_back),
         cmocka_unit_test(a_value_out_of_range_is_refused),
         cmocka_unit_test(a_damaged_message_is_never_read_past_its_end),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -20,14 +20,14 @@ static const struct isa_table table = {chapters, COUNT_OF(chapters), isa_special
 
 static const struct isa_grammar *grammar;
 
-static void parse_chapters(void) {
+static void parse_chapters() {
     struct arena *arena = arena_new(SIZE_MAX);
     if (!arena)
         abort();
     grammar = isa_parse_table(arena, &table);
 }
 
-const struct isa_grammar *isa_grammar(void) {
+const struct isa_grammar *isa_grammar() {
     static once_flag once = ONCE_FLAG_INIT;
     call_once(&once, parse_chapters);
     return grammar;

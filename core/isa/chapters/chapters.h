@@ -59,9 +59,9 @@ extern const struct isa_special_row isa_special_registers[];
 
 /* Of a texel: first the indices of a layer and of a sample, then as many coordinates as fill the
  * vector, which may be padded to 2 or 4. */
-#define TEXEL_VECTOR(name_, type_, indices, length, when_)                          \
-    {                                                                               \
-        .kind = PATTERN_VECTOR, .name = (name_), .when = (when_),                   \
-        .members = OPERANDS(IN("index", "u32", .count = (indices)),                 \
-                            IN("coordinate", type_, .count = length " - " indices)) \
-    }
+#define TEXEL_VECTOR(name_, type_, indices, length, when_)       \
+    {.kind = PATTERN_VECTOR,                                     \
+     .name = (name_),                                            \
+     .when = (when_),                                            \
+     .members = OPERANDS(IN("index", "u32", .count = (indices)), \
+                         IN("coordinate", type_, .count = length " - " indices))}

@@ -22,5 +22,5 @@ const struct isa_special_row isa_special_registers[] = {
     {.names = "%total_smem_size %dynamic_smem_size", .type = "u32"},
     {.names = "%aggr_smem_size", .type = "u32", .targets = "90"},
     {.names = "%current_graph_exec", .type = "u64"},
-    {.names = NULL},
+    {.names = nullptr},
 };

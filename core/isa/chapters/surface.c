@@ -10,7 +10,7 @@
 #define TEXEL_IN(layers, up_to_two)                             \
     BRACKET(IN("a", "surfref"),                                 \
             EITHER(IN("b", "s32", .count = "1", .when = ".1d"), \
-                   COORDINATES(layers, "2", up_to_two), COORDINATES(layers, "4", NULL)))
+                   COORDINATES(layers, "2", up_to_two), COORDINATES(layers, "4", nullptr)))
 #define TEXEL TEXEL_IN(".a1d|a2d", ".1d|2d|a1d")
 #define UNLAYERED_TEXEL TEXEL_IN("0", ".1d|2d")
 

@@ -55,8 +55,9 @@ static bool is_plain_value(const char *value) {
 
 const char *head_movable_macro(const struct head *head, const char *option) {
     const char *name = unit_option_macro(head->unit->arena, option);
-    return name && head_may_set_aside(head, name) && is_plain_value(value_of(option, name)) ? name
-                                                                                            : NULL;
+    return name && head_may_set_aside(head, name) && is_plain_value(value_of(option, name))
+               ? name
+               : nullptr;
 }
 
 void head_add_option(struct head *head, const char *option, bool aside) {

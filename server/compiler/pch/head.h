@@ -26,7 +26,7 @@ struct head head_begin(const struct unit *unit, const struct recipe *recipe, boo
 bool head_may_set_aside(const struct head *head, const char *name);
 void head_set_aside(struct head *head, const char *name);
 
-/* The macro that `option` defines, if it may be set aside; or NULL. */
+/* The macro that `option` defines, if it may be set aside; or nullptr. */
 const char *head_movable_macro(const struct head *head, const char *option);
 
 /* For each of the job's options, in order. */

@@ -1,6 +1,5 @@
 #include "server/compiler/pch/heap.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -22,8 +21,8 @@ void heap_expect(size_t bytes) {
     heap = (struct heap){.bytes = bytes};
 }
 
-void heap_take_over(void) {
-    heap.is_ours = heap.start != NULL;
+void heap_take_over() {
+    heap.is_ours = heap.start != nullptr;
     if (heap.is_ours)
         madvise(heap.start, heap.bytes, MADV_HUGEPAGE);
     else
@@ -35,7 +34,7 @@ static bool is_in_our_heap(const void *address) {
 }
 
 /* The kernel may take the pages back when it is short, and they are zero either way. */
-static void clear(void) {
+static void clear() {
     memset(heap.start, 0, heap.used);
     size_t advised = heap.used + -(uintptr_t)(heap.start + heap.used) % HUGE_PAGE_BYTES;
     madvise(heap.start, advised < heap.bytes ? advised : heap.bytes, MADV_FREE);
@@ -55,7 +54,7 @@ static bool fill(char *address, size_t length, int fd, off_t offset) {
 
 /* NVRTC maps each part of its heap before it writes there. One that grew the heap by writing alone
  * would leave a job's data past `used`, where clear() does not reach. */
-static bool has_grown_unseen(void) {
+static bool has_grown_unseen() {
     static const char zeros[LOOKAHEAD_BYTES];
     return heap.bytes - heap.used >= sizeof zeros &&
            memcmp(heap.start + heap.used, zeros, sizeof zeros) != 0;

@@ -13,4 +13,4 @@
 void heap_expect(size_t bytes);
 
 /* From now on, in this process and its forks. Does nothing if there was no such mapping. */
-void heap_take_over(void);
+void heap_take_over();

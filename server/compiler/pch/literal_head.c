@@ -47,7 +47,7 @@ static bool choose_kept(const struct head *head, struct outline *outline, struct
         const char *option = unit->job->options.items[i];
         options[i] = (struct macro){head_movable_macro(head, option), option + strcspn(option, "="),
                                     .end = option + strlen(option)};
-        offer(&mentions, &options[i], options[i].name != NULL);
+        offer(&mentions, &options[i], options[i].name != nullptr);
     }
     VEC_EACH (define, &outline->defines)
         offer(&mentions, define,
@@ -94,7 +94,7 @@ static void set_macros_aside(struct head *head, struct outline *outline, edit_ve
 /* Of the call's files, only those that the head includes. */
 static header_vec head_files(const struct unit *unit, const struct outline *outline,
                              const struct call *call) {
-    header_vec files = {0};
+    header_vec files = {};
     VEC_PUSH(unit->arena, &files,
              (struct compiler_header){UNIT_SOURCE_PATH, RECIPE_PREFACE_LINE HEAD_END});
     VEC_PUSH(unit->arena, &files, call->files.items[unit->file_count]);
@@ -106,7 +106,7 @@ static header_vec head_files(const struct unit *unit, const struct outline *outl
 
 struct split split_literal_head(const struct unit *unit, const struct recipe *recipe, bool exact) {
     if (!recipe->has_preface)
-        return (struct split){0};
+        return (struct split){};
     struct outline outline = outline_unit(unit, recipe);
     struct head head = head_begin(unit, recipe, exact);
     struct split *split = &head.split;

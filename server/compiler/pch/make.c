@@ -28,7 +28,7 @@ void pch_reserve_heap(struct arena *arena, const char *scratch_folder) {
     pch_set_scratch(scratch_folder);
     heap_expect(PCH_HEAP_BYTES);
     nvrtc.SetPCHHeapSize(PCH_HEAP_BYTES);
-    struct call call = {0};
+    struct call call = {};
     VEC_PUSH(arena, &call.files, (struct compiler_header){UNIT_SOURCE_PATH, ""});
     VEC_PUSH(arena, &call.flags, "--no-cache");
     VEC_PUSH(arena, &call.flags, "--use-pch=/dev/null/absent.pch");
@@ -48,7 +48,7 @@ static bool is_silent(const struct attempt *attempt) {
         bool unseen = entry->severity == SEVERITY_WARNING && is_in_library(entry->place);
         VEC_EACH (step, &entry->trail)
             unseen &= is_in_library(step->from);
-        ended = strstr(entry->text, THE_END) != NULL;
+        ended = strstr(entry->text, THE_END) != nullptr;
         if (!unseen && !ended)
             return false;
     }

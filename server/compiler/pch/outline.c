@@ -66,7 +66,7 @@ static void read_directive(struct reader *reader, struct cpp_token hash) {
 struct outline outline_unit(const struct unit *unit, const struct recipe *recipe) {
     const struct unit_file *source = unit->files;
     if (!unit->job->users_cpp || unit->has_computed_include || source->line_directives.count)
-        return (struct outline){0};
+        return (struct outline){};
     struct reader reader = {unit,
                             {.at = source->code},
                             split_toolkit_headers(unit, recipe),

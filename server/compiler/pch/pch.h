@@ -22,7 +22,7 @@ struct pch_recipes {
 };
 
 struct pch_shelf {
-    /* The absolute path of a file that the job may use, or NULL. */
+    /* The absolute path of a file that the job may use, or nullptr. */
     const char *(*find)(struct pch_shelf *shelf, const struct pch_recipes *recipes, bool *is_exact);
     /* NVRTC would not take the file that was found last. */
     void (*reject)(struct pch_shelf *shelf);

@@ -97,7 +97,7 @@ static const struct unit_include *include_at(const struct unit_file *file, struc
     VEC_EACH (include, &file->includes)
         if (file->text + include->offset == name.text)
             return include;
-    return NULL;
+    return nullptr;
 }
 
 static bool follow_include(struct scanner *scanner, const struct directive *directive) {

@@ -49,11 +49,11 @@ struct split split_toolkit_head(const struct unit *unit, const struct recipe *re
     struct arena *arena = unit->arena;
     /* With a computed include, a request's header may replace one that was precompiled. */
     if (unit->has_computed_include && unit->file_count > 1)
-        return (struct split){0};
+        return (struct split){};
     struct head head = head_begin(unit, recipe, exact);
     struct split *split = &head.split;
     VEC_EACH (option, &unit->job->options)
-        head_add_option(&head, *option, head_movable_macro(&head, *option) != NULL);
+        head_add_option(&head, *option, head_movable_macro(&head, *option) != nullptr);
 
     struct buf text = {.arena = arena};
     struct buf proof = {.arena = arena};

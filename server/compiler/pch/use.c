@@ -8,13 +8,13 @@ static bool is_a_retry(const struct recipe *recipe) {
     return recipe->reject_host_code || recipe->line_info || recipe->implicit.int64_is_long_long;
 }
 
-/* The file's path, and in *split how to use it; or NULL. */
+/* The file's path, and in *split how to use it; or nullptr. */
 static const char *find_head(const struct unit *unit, const struct recipe *recipe, splitter *kind,
                              struct split *split) {
     *split = kind(unit, recipe, false);
     if (!split->head.files.count)
-        return NULL;
-    struct split exact = split->proof.files.count ? kind(unit, recipe, true) : (struct split){0};
+        return nullptr;
+    struct split exact = split->proof.files.count ? kind(unit, recipe, true) : (struct split){};
     struct pch_recipes recipes = {split->proof, split->head, exact.head,
                                   .may_be_rare = kind == split_literal_head || is_a_retry(recipe)};
     bool is_exact = false;
@@ -57,7 +57,7 @@ struct attempt pch_attempt(const struct unit *unit, const struct recipe *given) 
     recipe->has_preface = outline.has_preface;
     recipe->preface_length = outline.length;
     splitter *const best_first[] = {split_literal_head, split_toolkit_head};
-    const char *path = NULL;
+    const char *path = nullptr;
     struct split split;
     for (size_t i = 0; unit->shelf && !path && i < COUNT_OF(best_first); i++)
         path = find_head(unit, recipe, best_first[i], &split);

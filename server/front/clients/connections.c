@@ -20,8 +20,7 @@ static size_t count;
 static size_t held[CLIENT_END];
 static struct timer sweep = {.fire = make_room};
 
-static void make_room(void *unused) {
-    (void)unused;
+static void make_room(void *) {
     if (count < LIMIT_CONNECTIONS)
         return;
     double now = clock_ms();

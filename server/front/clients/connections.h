@@ -2,7 +2,6 @@
  * last token that came over it. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <sys/queue.h>
 

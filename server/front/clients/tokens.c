@@ -20,11 +20,11 @@ struct tokens {
 
 static struct tokens *accepted;
 
-/* What follows the scheme's name, or NULL. */
+/* What follows the scheme's name, or nullptr. */
 static const char *after_bearer(const char *text) {
     static const char scheme[] = "Bearer ";
     if (strncasecmp(text, scheme, strlen(scheme)) != 0)
-        return NULL;
+        return nullptr;
     return text + strlen(scheme) + strspn(text + strlen(scheme), " ");
 }
 
@@ -74,12 +74,12 @@ bool tokens_load(const char *path) {
     return ok;
 }
 
-bool tokens_required(void) {
-    return accepted != NULL;
+bool tokens_required() {
+    return accepted != nullptr;
 }
 
 uint32_t tokens_identify(const char *authorization) {
-    const char *guess = accepted ? after_bearer(authorization) : NULL;
+    const char *guess = accepted ? after_bearer(authorization) : nullptr;
     if (!guess)
         return 0;
     size_t length = strlen(guess);

@@ -31,7 +31,7 @@ static struct compilation *find(const struct digest *key) {
 }
 
 bool compilation_exists(const struct digest *key) {
-    return find(key) != NULL;
+    return find(key) != nullptr;
 }
 
 static void release(struct compilation *compilation) {
@@ -42,7 +42,7 @@ static void release(struct compilation *compilation) {
 static void detach(struct waiter *waiter) {
     timer_stop(&waiter->deadline);
     LIST_REMOVE(waiter, link);
-    waiter->compilation = NULL;
+    waiter->compilation = nullptr;
 }
 
 void compilation_leave(struct waiter *waiter) {
@@ -61,7 +61,7 @@ static void on_deadline(void *context) {
     struct waiter *waiter = context;
     compilation_leave(waiter);
     metrics_count_compile(FATE_TIMED_OUT, false);
-    waiter->finish(waiter->context, FATE_TIMED_OUT, NULL);
+    waiter->finish(waiter->context, FATE_TIMED_OUT, nullptr);
 }
 
 static void start_clock(struct waiter *waiter) {
@@ -81,7 +81,7 @@ static struct blob *on_start(void *context) {
 /* Without the report, which may hold a request's source. */
 static void keep_result(const struct digest *key, struct compiled compiled, struct blob *whole) {
     bool has_report = compiled.pch_report.size > 0;
-    compiled.pch_report = (struct slice){0};
+    compiled.pch_report = (struct slice){};
     struct blob *result = has_report ? wire_encode(compiled_codec, &compiled) : blob_hold(whole);
     if (result)
         store_put(key, result);
@@ -91,8 +91,8 @@ static void keep_result(const struct digest *key, struct compiled compiled, stru
 static void on_finish(void *context, enum fate fate, struct blob *result) {
     struct compilation *compilation = context;
     LIST_REMOVE(compilation, link);
-    struct compiled compiled = {0};
-    if (fate == FATE_DONE && !wire_decode(NULL, compiled_codec, blob_slice(result), &compiled))
+    struct compiled compiled = {};
+    if (fate == FATE_DONE && !wire_decode(nullptr, compiled_codec, blob_slice(result), &compiled))
         fate = FATE_CRASHED;
     metrics_count_compile(fate, compiled.ok);
     if (fate == FATE_DONE && compilation->cacheable && !compiled.transient)
@@ -101,7 +101,7 @@ static void on_finish(void *context, enum fate fate, struct blob *result) {
         pch_store_note(compiled.pch_report);
     for (struct waiter *waiter; (waiter = LIST_FIRST(&compilation->waiters));) {
         detach(waiter);
-        waiter->finish(waiter->context, fate, fate == FATE_DONE ? result : NULL);
+        waiter->finish(waiter->context, fate, fate == FATE_DONE ? result : nullptr);
     }
     release(compilation);
 }
@@ -109,7 +109,7 @@ static void on_finish(void *context, enum fate fate, struct blob *result) {
 static struct compilation *start(const struct compilation_request *request) {
     struct compilation *compilation = malloc(sizeof *compilation);
     if (!compilation)
-        return NULL;
+        return nullptr;
     *compilation = (struct compilation){
         .job = {.role = ROLE_COMPILER,
                 .client = request->client,
@@ -128,8 +128,8 @@ static struct compilation *start(const struct compilation_request *request) {
 }
 
 bool compilation_await(const struct compilation_request *request, struct waiter *waiter) {
-    struct compilation *compilation = request->plan->cacheable ? find(&request->key) : NULL;
-    waiter->joined = compilation != NULL;
+    struct compilation *compilation = request->plan->cacheable ? find(&request->key) : nullptr;
+    waiter->joined = compilation != nullptr;
     if (!compilation && !(compilation = start(request)))
         return false;
     waiter->compilation = compilation;

@@ -91,12 +91,12 @@ static void ask_planner(struct exchange *exchange) {
 static void on_gpu_answer(void *context, struct blob *answer) {
     struct exchange *exchange = context;
     if (!answer) {
-        finish(exchange, NULL);
+        finish(exchange, nullptr);
         return;
     }
     exchange->report_owner = blob_hold(answer);
     pending_add(&exchange->pending, answer->size);
-    wire_decode(NULL, gpu_report_codec, blob_slice(answer), &exchange->report);
+    wire_decode(nullptr, gpu_report_codec, blob_slice(answer), &exchange->report);
     exchange->timings.ran = exchange->gpu_job.run_ms > 0;
     exchange->timings.lock_wait_ms = exchange->gpu_job.lock_wait_ms;
     exchange->timings.run_ms = exchange->gpu_job.run_ms;
@@ -125,7 +125,7 @@ static void run_on_gpu(struct exchange *exchange) {
     if (exchange->gpu_job.launch)
         gpu_pool_submit(&exchange->gpu_job);
     else
-        finish(exchange, NULL);
+        finish(exchange, nullptr);
 }
 
 /* The simulator keeps the run's deadline itself. The job's own covers what comes before and after:
@@ -210,10 +210,10 @@ static struct reply *planner_failure(enum role role, enum fate fate) {
     if (fate == FATE_CANCELLED)
         return reply_busy(REPLY_NO_MEMORY);
     if (fate == FATE_TIMED_OUT && role == ROLE_SIMULATOR)
-        return reply_refusal(MHD_HTTP_UNPROCESSABLE_CONTENT, DIAG_TIMEOUT, NULL,
+        return reply_refusal(MHD_HTTP_UNPROCESSABLE_CONTENT, DIAG_TIMEOUT, nullptr,
                              "the simulation did not finish in time");
     if (fate == FATE_TIMED_OUT)
-        return reply_refusal(MHD_HTTP_UNPROCESSABLE_CONTENT, DIAG_TOO_COMPLEX, NULL,
+        return reply_refusal(MHD_HTTP_UNPROCESSABLE_CONTENT, DIAG_TOO_COMPLEX, nullptr,
                              "checking the request took more than %u ms (limit `check_timeout_ms`)",
                              settings->check_timeout_ms);
     return reply_refusal(MHD_HTTP_INTERNAL_SERVER_ERROR, DIAG_INTERNAL,
@@ -225,7 +225,7 @@ static struct reply *planner_failure(enum role role, enum fate fate) {
 static void on_planned(void *context, enum fate fate, struct blob *result) {
     struct exchange *exchange = context;
     struct plan *plan = &exchange->plan;
-    if (fate != FATE_DONE || !wire_decode(NULL, plan_codec, blob_slice(result), plan)) {
+    if (fate != FATE_DONE || !wire_decode(nullptr, plan_codec, blob_slice(result), plan)) {
         finish(exchange, planner_failure(exchange->job.role, fate));
         return;
     }
@@ -270,7 +270,7 @@ static void on_body_hashed(void *context) {
 struct exchange *exchange_new(const struct post *post) {
     struct exchange *exchange = calloc(1, sizeof *exchange);
     if (!exchange)
-        return NULL;
+        return nullptr;
     exchange->post = *post;
     exchange->pending.client = post->client;
     exchange->libraries = (struct libraries_reader){on_libraries, .context = exchange};

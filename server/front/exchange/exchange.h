@@ -10,7 +10,7 @@ struct post {
     bool check_only;
     bool bare;
     double arrived_ms;
-    /* Called once, unless the exchange is cancelled. `reply` is NULL if there was no memory. */
+    /* Called once, unless the exchange is cancelled. `reply` is nullptr if there was no memory. */
     void (*deliver)(void *context, struct reply *reply);
     void *context;
 };
@@ -19,7 +19,7 @@ struct exchange;
 
 void exchange_init(const struct config *config);
 
-/* NULL if there is no memory. */
+/* nullptr if there is no memory. */
 struct exchange *exchange_new(const struct post *post);
 
 /* An exchange ends when it delivers, which may be inside this call. */

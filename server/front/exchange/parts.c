@@ -32,13 +32,13 @@ static void succeed(struct parts *parts) {
         parts->queue_ms = first_start - parts->submitted_ms;
         parts->compile_ms = now - first_start;
     }
-    parts->finish(parts->context, NULL);
+    parts->finish(parts->context, nullptr);
 }
 
 static void keep_result(struct part *part, struct blob *result) {
     part->fate = FATE_DONE;
     part->cubin.result = blob_hold(result);
-    wire_decode(NULL, compiled_codec, blob_slice(result), &part->compiled);
+    wire_decode(nullptr, compiled_codec, blob_slice(result), &part->compiled);
 }
 
 static void on_compiled(void *context, enum fate fate, struct blob *result) {
@@ -63,7 +63,7 @@ static void on_compiled(void *context, enum fate fate, struct blob *result) {
 static bool is_provided(struct part *part) {
     if (!part->parts->plan->cacheable)
         return false;
-    struct blob *hit = part->cubin.result ? NULL : cache_get(&part->cubin.key);
+    struct blob *hit = part->cubin.result ? nullptr : cache_get(&part->cubin.key);
     if (hit)
         keep_result(part, hit);
     return part->cubin.result || compilation_exists(&part->cubin.key);

@@ -26,7 +26,7 @@ struct parts {
     struct pending *pending; /* takes the size of what is compiled, and names the client */
     uint32_t timeout_ms;
     uint32_t queue_limit;
-    /* Called once. `refusal` says why the request must be sent again, or is NULL. */
+    /* Called once. `refusal` says why the request must be sent again, or is nullptr. */
     void (*finish)(void *context, const char *refusal);
     void *context;
 

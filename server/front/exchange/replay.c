@@ -45,10 +45,10 @@ void replay_store(const struct digest *key, const struct answer *answer) {
 
 static bool find_long_head(const struct digest *key, struct answer *answer) {
     struct digest beside = plan_key(key);
-    struct plan plan = {0};
+    struct plan plan = {};
     answer->head_owner = cache_get(&beside);
-    bool found =
-        answer->head_owner && wire_decode(NULL, plan_codec, blob_slice(answer->head_owner), &plan);
+    bool found = answer->head_owner &&
+                 wire_decode(nullptr, plan_codec, blob_slice(answer->head_owner), &plan);
     answer->head = plan.head;
     return found;
 }
@@ -56,7 +56,7 @@ static bool find_long_head(const struct digest *key, struct answer *answer) {
 bool replay_find(const struct digest *key, struct answer *answer) {
     *answer = (struct answer){.head_owner = cache_get(key)};
     if (!answer->head_owner ||
-        !wire_decode(NULL, answer_codec, blob_slice(answer->head_owner), answer) ||
+        !wire_decode(nullptr, answer_codec, blob_slice(answer->head_owner), answer) ||
         (!answer->head.size && !find_long_head(key, answer)))
         return false;
     for (uint32_t i = 0; i < answer->cubin_count; i++) {

@@ -45,7 +45,7 @@ static void leave_pool(struct gpu *gpu, const char *why) {
         if (*c < ' ' || *c > '~')
             *c = '?';
     gpu->retry_ms = fmin(fmax(2 * gpu->retry_ms, FIRST_RETRY_MS), LONGEST_RETRY_MS);
-    gpu->changed(NULL);
+    gpu->changed(nullptr);
 }
 
 static void become_absent(struct gpu *gpu) {
@@ -81,12 +81,12 @@ static void fail_start(struct gpu *gpu, const char *why) {
     gpu_end_runner(gpu);
 }
 
-/* Parts the GPU from its job, and returns the job or NULL. */
+/* Parts the GPU from its job, and returns the job or nullptr. */
 static struct gpu_job *take_job(struct gpu *gpu) {
     struct gpu_job *job = gpu->job;
-    gpu->job = NULL;
+    gpu->job = nullptr;
     if (job) {
-        job->gpu = NULL;
+        job->gpu = nullptr;
         job->run_ms = clock_ms() - job->since_ms;
     }
     return job;
@@ -123,7 +123,7 @@ static void on_overrun(struct gpu *gpu) {
                      "the kernel ran, but its timed launches had not ended after %u ms",
                      job->timeout_ms);
     else
-        gpu_job_fail(job, DIAG_FAULT, "/run", NULL,
+        gpu_job_fail(job, DIAG_FAULT, "/run", nullptr,
                      "the process that drives the GPU stopped answering");
 }
 
@@ -131,7 +131,7 @@ static void on_timer(void *context) {
     struct gpu *gpu = context;
     switch (gpu->state) {
     case GPU_ABSENT:
-    case GPU_IDLE: gpu->changed(NULL); break;
+    case GPU_IDLE: gpu->changed(nullptr); break;
     case GPU_STARTING: fail_start(gpu, "the driver or the probe kernel hangs"); break;
     case GPU_BUSY: on_overrun(gpu); break;
     case GPU_ENDING: reap(gpu); break;
@@ -142,7 +142,7 @@ static void become_idle(struct gpu *gpu) {
     gpu_lock_release(&gpu->lock);
     timer_stop(&gpu->timer);
     gpu->state = GPU_IDLE;
-    gpu->changed(NULL);
+    gpu->changed(nullptr);
 }
 
 static void on_probed(struct gpu *gpu, const struct gpu_report *report) {
@@ -189,8 +189,8 @@ static bool is_in_turn(const struct gpu *gpu, enum gpu_step step) {
 
 static void on_report(void *context, struct blob *bytes) {
     struct gpu *gpu = context;
-    struct gpu_report report = {0};
-    if (!wire_decode(NULL, gpu_report_codec, blob_slice(bytes), &report) ||
+    struct gpu_report report = {};
+    if (!wire_decode(nullptr, gpu_report_codec, blob_slice(bytes), &report) ||
         !is_in_turn(gpu, report.step)) {
         on_broken(gpu);
         return;
@@ -251,7 +251,7 @@ bool gpu_take(struct gpu *gpu) {
 
 void gpu_start_runner(struct gpu *gpu) {
     char *words[] = {RUNNER_NAME, (char *)gpu->identity.uuid,
-                     gpu->config->gpu_unconfined ? RUNNER_UNCONFINED : RUNNER_CONFINED, NULL};
+                     gpu->config->gpu_unconfined ? RUNNER_UNCONFINED : RUNNER_CONFINED, nullptr};
     int fd = spawner_link_run(words, &gpu->pid);
     gpu->state = fd < 0 ? GPU_ABSENT : GPU_STARTING;
     gpu->runners++;

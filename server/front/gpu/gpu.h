@@ -24,7 +24,7 @@ struct gpu {
     uint32_t index;
     struct gpu_identity identity;
     /* The GPU may have become ready for a job or a runner, or have left the pool. `returned` is a
-     * job that its runner died without starting, or NULL. */
+     * job that its runner died without starting, or nullptr. */
     void (*changed)(struct gpu_job *returned);
 
     enum gpu_state state;
@@ -44,7 +44,7 @@ struct gpu {
     enum gpu_step step;  /* the last that the runner reported */
     bool used;           /* the runner has had a job, */
     uint32_t client;     /* of this client */
-    struct gpu_job *job; /* NULL while busy if the job was cancelled */
+    struct gpu_job *job; /* nullptr while busy if the job was cancelled */
 };
 
 /* The fields up to `changed` are set already. */

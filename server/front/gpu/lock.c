@@ -34,7 +34,7 @@ static struct {
 } tvm = {.free_since_ms = -TVM_GAP_MS};
 
 /* Where Python's tempfile.gettempdir() looks. */
-static const char *temporary_folder(void) {
+static const char *temporary_folder() {
     static const char *const variables[] = {"TMPDIR", "TEMP", "TMP"};
     for (size_t i = 0; i < COUNT_OF(variables); i++) {
         const char *value = getenv(variables[i]);
@@ -92,7 +92,7 @@ static enum lock_result take(int *held, const char *folder, const char *name, co
     return error == EWOULDBLOCK ? LOCK_BUSY : LOCK_BROKEN;
 }
 
-static bool owes_tvm_a_gap(void) {
+static bool owes_tvm_a_gap() {
     double now = clock_ms();
     double gap_end = tvm.free_since_ms + TVM_GAP_MS;
     if (!tvm.holders && now >= gap_end) {

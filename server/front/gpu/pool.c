@@ -41,7 +41,7 @@ static bool serves(const struct gpu *gpu, enum target target) {
     return !*gpu->failure && can_load(gpu, target);
 }
 
-static target_set served_targets(void) {
+static target_set served_targets() {
     target_set served = 0;
     for (const struct gpu *gpu = gpus; gpu < gpus + gpu_count; gpu++)
         TARGET_EACH (target, TARGETS_ALL)
@@ -49,7 +49,7 @@ static target_set served_targets(void) {
     return served;
 }
 
-enum target gpu_pool_native(void) {
+enum target gpu_pool_native() {
     for (const struct gpu *gpu = gpus; gpu < gpus + gpu_count; gpu++)
         if (!*gpu->failure)
             return own_target(gpu);
@@ -74,7 +74,7 @@ uint32_t gpu_pool_choose(const enum target *targets, uint32_t count) {
     return best;
 }
 
-size_t gpu_pool_waiting(void) {
+size_t gpu_pool_waiting() {
     size_t count = 0;
     TARGET_EACH (target, TARGETS_ALL)
         count += waiting[target];
@@ -115,7 +115,7 @@ static void on_changed(struct gpu_job *returned) {
 }
 
 static struct gpu_job *next_for(target_set targets) {
-    struct gpu_job *best = NULL;
+    struct gpu_job *best = nullptr;
     for (struct gpu_job *job = TAILQ_FIRST(&queue); job; job = TAILQ_NEXT(job, link))
         if (targets & TARGET_BIT(job->target) &&
             (!best || shares_prefer(&shares, job->client, best->client)))
@@ -152,7 +152,7 @@ static void give_work(struct gpu *gpu) {
     if (gpu_needs_runner(gpu) && gpu_take(gpu))
         gpu_start_runner(gpu);
     target_set loadable = work_for(gpu);
-    struct gpu_job *job = loadable ? next_for(loadable) : NULL;
+    struct gpu_job *job = loadable ? next_for(loadable) : nullptr;
     if (job && !gpu_is_anothers(gpu, job) && gpu_take(gpu)) {
         dequeue(job, true);
         gpu_hand_over(gpu, job);
@@ -172,15 +172,14 @@ static size_t renewing(enum target target) {
 /* For the jobs that no runner has taken, since each idle one has served another client. */
 static void make_way(struct gpu *gpu) {
     target_set loadable = work_for(gpu);
-    const struct gpu_job *job = loadable ? next_for(loadable) : NULL;
+    const struct gpu_job *job = loadable ? next_for(loadable) : nullptr;
     if (!job || !gpu_is_anothers(gpu, job))
         return;
     if (waiting[job->target] > renewing(job->target) && gpu_take(gpu))
         gpu_end_runner(gpu);
 }
 
-static void dispatch(void *unused) {
-    (void)unused;
+static void dispatch(void *) {
     for (struct gpu *gpu = gpus; gpu < gpus + gpu_count; gpu++)
         give_work(gpu);
     for (struct gpu *gpu = gpus; gpu < gpus + gpu_count; gpu++)
@@ -221,20 +220,21 @@ static const char *state_name(const struct gpu *gpu) {
     return gpu->state == GPU_IDLE ? "idle" : gpu->state == GPU_BUSY ? "busy" : "starting";
 }
 
-json_t *gpu_pool_describe(void) {
+json_t *gpu_pool_describe() {
     json_t *list = json_array();
     for (const struct gpu *gpu = gpus; gpu < gpus + gpu_count; gpu++)
         json_array_append_new(
-            list, json_pack("{sI ss ss ss sI ss ss* sb sI sI}", "index", (json_int_t)gpu->index,
-                            "name", gpu->identity.name, "uuid", gpu->identity.uuid, "target",
-                            target_info(own_target(gpu))->name, "memory_bytes",
-                            (json_int_t)gpu->identity.memory_mb << 20, "state", state_name(gpu),
-                            "error", *gpu->failure ? gpu->failure : NULL, "confined", gpu->confined,
-                            "runs", (json_int_t)gpu->runs, "runners", (json_int_t)gpu->runners));
+            list,
+            json_pack("{sI ss ss ss sI ss ss* sb sI sI}", "index", (json_int_t)gpu->index, "name",
+                      gpu->identity.name, "uuid", gpu->identity.uuid, "target",
+                      target_info(own_target(gpu))->name, "memory_bytes",
+                      (json_int_t)gpu->identity.memory_mb << 20, "state", state_name(gpu), "error",
+                      *gpu->failure ? gpu->failure : nullptr, "confined", gpu->confined, "runs",
+                      (json_int_t)gpu->runs, "runners", (json_int_t)gpu->runners));
     return list;
 }
 
-json_t *gpu_pool_health(void) {
+json_t *gpu_pool_health() {
     int failed = 0;
     for (const struct gpu *gpu = gpus; gpu < gpus + gpu_count; gpu++)
         failed += *gpu->failure != '\0';
@@ -261,7 +261,7 @@ bool gpu_pool_start(const struct config *config) {
     return true;
 }
 
-void gpu_pool_stop(void) {
+void gpu_pool_stop() {
     for (struct gpu *gpu = gpus; gpu < gpus + gpu_count; gpu++)
         gpu_stop(gpu);
     blob_release(choice.owner);

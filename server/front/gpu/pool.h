@@ -16,7 +16,7 @@ struct gpu_job {
     struct slice cubin;
     uint32_t timeout_ms;
     uint32_t client; /* as in tokens.h; clients take turns */
-    /* `answer` is a struct gpu_report, or NULL if there was no memory. The callee holds it if it
+    /* `answer` is a struct gpu_report, or nullptr if there was no memory. The callee holds it if it
      * needs it later. */
     void (*finish)(void *context, struct blob *answer);
     void *context;
@@ -35,15 +35,15 @@ struct gpu_job {
 
 /* False after saying why. Call gpu_pool_stop() either way. */
 bool gpu_pool_start(const struct config *config);
-void gpu_pool_stop(void);
+void gpu_pool_stop();
 
 /* The target with the most features that the first GPU in the pool can load, or TARGET_COUNT. */
-enum target gpu_pool_native(void);
+enum target gpu_pool_native();
 
 /* Of these targets, the one whose GPUs have least to do. The first, if no GPU can load any. */
 uint32_t gpu_pool_choose(const enum target *targets, uint32_t count);
 
-size_t gpu_pool_waiting(void);
+size_t gpu_pool_waiting();
 
 /* Whether a further job would find `limit` others waiting, and no GPU idle, while its client has an
  * equal share of that room already. */
@@ -56,7 +56,7 @@ void gpu_pool_submit(struct gpu_job *job);
 void gpu_pool_cancel(struct gpu_job *job);
 
 /* A list with an entry for each GPU, for /info. */
-json_t *gpu_pool_describe(void);
+json_t *gpu_pool_describe();
 
 /* How many GPUs are in the pool and how many have left it, for /health. */
-json_t *gpu_pool_health(void);
+json_t *gpu_pool_health();

@@ -12,15 +12,15 @@
 /* Without persistence mode, the driver takes seconds to bring up each GPU. */
 enum { SURVEY_LIMIT_MS = 120000, NUMBER_SIZE = 12 };
 
-static struct blob *run_survey(void) {
+static struct blob *run_survey() {
     pid_t pid = 0;
-    int fd = spawner_link_run((char *[]){SURVEY_NAME, NULL}, &pid);
+    int fd = spawner_link_run((char *[]){SURVEY_NAME, nullptr}, &pid);
     if (fd < 0)
-        return NULL;
+        return nullptr;
     struct blob *result = channel_await(fd, SURVEY_LIMIT_MS);
     kill(pid, SIGKILL);
     /* One that hangs in the driver may never end. */
-    waitpid(pid, NULL, result ? 0 : WNOHANG);
+    waitpid(pid, nullptr, result ? 0 : WNOHANG);
     return result;
 }
 
@@ -46,12 +46,12 @@ static bool choose_one(const char *word, size_t length, struct gpu_choice *choic
 }
 
 bool gpu_survey_choose(const char *wanted, struct gpu_choice *choice) {
-    *choice = (struct gpu_choice){0};
+    *choice = (struct gpu_choice){};
     if (strcmp(wanted, "none") == 0)
         return true;
     choice->owner = run_survey();
     if (!choice->owner ||
-        !wire_decode(NULL, gpu_survey_codec, blob_slice(choice->owner), &choice->survey))
+        !wire_decode(nullptr, gpu_survey_codec, blob_slice(choice->owner), &choice->survey))
         choice->survey = (struct gpu_survey){.error = "the driver crashed or did not answer"};
     if (choice->survey.error)
         LOG("warning: no GPU can be used: %s", choice->survey.error);

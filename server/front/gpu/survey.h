@@ -4,7 +4,7 @@
 #include "server/ipc/gpu_messages.h"
 
 struct gpu_choice {
-    struct blob *owner; /* of the texts; or NULL */
+    struct blob *owner; /* of the texts; or nullptr */
     struct gpu_survey survey;
     bool chosen[MOST_GPUS];
 };

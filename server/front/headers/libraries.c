@@ -25,21 +25,21 @@ static void *copy(void *unused) {
     return unused;
 }
 
-static void close_wakeup(void) {
+static void close_wakeup() {
     loop_unwatch(&wakeup);
     close(wakeup.fd);
 }
 
-static void start_copy(void) {
+static void start_copy() {
     wakeup.fd = eventfd(0, EFD_CLOEXEC);
-    copying = loop_watch(&wakeup, EPOLLIN) && pthread_create(&copier, NULL, copy, NULL) == 0;
+    copying = loop_watch(&wakeup, EPOLLIN) && pthread_create(&copier, nullptr, copy, nullptr) == 0;
     copies++;
     readable &= copying;
     if (!copying)
         close_wakeup();
 }
 
-static void refresh(void) {
+static void refresh() {
     if (!copying && (!readable || snapshots_are_outdated()))
         start_copy();
 }
@@ -63,9 +63,8 @@ static void answer_up_to(uint64_t last_copy) {
 }
 
 /* Those who came during the copy can use it too, unless something has changed meanwhile. */
-static void on_copied(void *unused, uint32_t events) {
-    (void)unused, (void)events;
-    pthread_join(copier, NULL);
+static void on_copied(void *, uint32_t) {
+    pthread_join(copier, nullptr);
     close_wakeup();
     copying = false;
     readable = copied;
@@ -87,11 +86,11 @@ void libraries_read(struct libraries_reader *reader) {
     TAILQ_INSERT_TAIL(&readers, reader, link);
 }
 
-bool libraries_are_readable(void) {
+bool libraries_are_readable() {
     refresh();
     return readable;
 }
 
-bool libraries_stop(void) {
+bool libraries_stop() {
     return !copying || thread_join_within(copier, STOP_WAIT_SECONDS);
 }

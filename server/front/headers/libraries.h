@@ -27,7 +27,7 @@ void libraries_cancel(struct libraries_reader *reader);
 
 /* Whether the last copy worked. Starts another if one is due, so that a fault shows and clears with
  * no request to find it. */
-bool libraries_are_readable(void);
+bool libraries_are_readable();
 
 /* False if a copy is stuck, and so still uses the snapshots. */
-bool libraries_stop(void);
+bool libraries_stop();

@@ -25,8 +25,7 @@ static int open_folder(const char *path) {
     return open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 }
 
-static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *walk) {
-    (void)info, (void)kind, (void)walk;
+static int remove_entry(const char *path, const struct stat *, int, struct FTW *) {
     (void)remove(path);
     return 0;
 }
@@ -76,11 +75,11 @@ void pch_dir_open(const char *cache_dir) {
         closedir(cache);
 }
 
-const char *pch_dir_path(void) {
-    return own_fd >= 0 ? own_path : NULL;
+const char *pch_dir_path() {
+    return own_fd >= 0 ? own_path : nullptr;
 }
 
-void pch_dir_close(void) {
+void pch_dir_close() {
     if (own_fd < 0)
         return;
     pch_dir_remove(own_path);

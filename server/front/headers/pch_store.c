@@ -93,8 +93,7 @@ static void make_room(size_t bytes) {
             reset(pch);
 }
 
-static struct blob *on_start(void *context) {
-    (void)context;
+static struct blob *on_start(void *) {
     return wire_encode(build_order_codec, &(struct build_order){store.staging});
 }
 
@@ -121,8 +120,8 @@ static struct built mark_proved(const struct pch *pch) {
 static void on_finish(void *context, enum fate fate, struct blob *result) {
     struct pch *pch = context;
     reset(pch);
-    struct built built = {0};
-    if (fate != FATE_DONE || !wire_decode(NULL, built_codec, blob_slice(result), &built))
+    struct built built = {};
+    if (fate != FATE_DONE || !wire_decode(nullptr, built_codec, blob_slice(result), &built))
         built = (struct built){.transient = true};
     if (built.ok)
         built = pch->is_proof ? mark_proved(pch) : take_file(pch);
@@ -151,7 +150,7 @@ static void build(struct pch *pch, struct slice recipe) {
     pool_submit(&pch->job, 0);
 }
 
-/* The key's entry, now the most recently used; or NULL. */
+/* The key's entry, now the most recently used; or nullptr. */
 static struct pch *touch(const struct digest *key) {
     struct pch *pch = TAILQ_FIRST(&store.oldest_first);
     while (pch && memcmp(pch->key.bytes, key->bytes, DIGEST_BYTES) != 0)
@@ -163,14 +162,14 @@ static struct pch *touch(const struct digest *key) {
     return pch;
 }
 
-/* NULL without memory. */
+/* nullptr without memory. */
 static struct pch *add_entry(const struct digest *key, bool is_proof) {
     struct pch *oldest = TAILQ_FIRST(&store.oldest_first);
     if (oldest && store.entries >= MOST_ENTRIES)
         forget(oldest);
     struct pch *pch = malloc(sizeof *pch);
     if (!pch)
-        return NULL;
+        return nullptr;
     *pch = (struct pch){.key = *key, .is_proof = is_proof};
     TAILQ_INSERT_TAIL(&store.oldest_first, pch, link);
     store.entries++;
@@ -220,17 +219,17 @@ static void take_note(const struct pch_note *note) {
 }
 
 void pch_store_note(struct slice report) {
-    struct pch_report decoded = {0};
-    if (store.folder && wire_decode(NULL, pch_report_codec, report, &decoded))
+    struct pch_report decoded = {};
+    if (store.folder && wire_decode(nullptr, pch_report_codec, report, &decoded))
         for (uint32_t i = 0; i < decoded.count; i++)
             take_note(&decoded.notes[i]);
 }
 
-struct pch_totals pch_store_totals(void) {
+struct pch_totals pch_store_totals() {
     return store.totals;
 }
 
-void pch_store_stop(void) {
+void pch_store_stop() {
     for (struct pch *pch = TAILQ_FIRST(&store.oldest_first), *next; pch; pch = next) {
         next = TAILQ_NEXT(pch, link);
         forget(pch);

@@ -10,12 +10,12 @@ struct pch_totals {
     size_t uses;
 };
 
-/* With a NULL `folder`, nothing is ever precompiled. */
+/* With a nullptr `folder`, nothing is ever precompiled. */
 void pch_store_init(const char *folder, size_t budget_bytes);
-void pch_store_stop(void);
+void pch_store_stop();
 
 /* Takes a compiler's struct pch_report. What it missed gets built, and a file that did not work is
  * dropped, to be built again when next missed. Never waits. */
 void pch_store_note(struct slice report);
 
-struct pch_totals pch_store_totals(void);
+struct pch_totals pch_store_totals();

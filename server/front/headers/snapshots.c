@@ -64,7 +64,7 @@ static void complain(const char *action, const char *path, const char *why) {
 struct entry {
     const char *path;
     const char *copy;
-    const struct entry *parent; /* or NULL */
+    const struct entry *parent; /* or nullptr */
     struct stat facts;
     struct dirent **children;
     int child_count;
@@ -79,10 +79,10 @@ static bool copy_file(struct copier *copier, const struct entry *entry) {
     size_t size = (size_t)entry->facts.st_size;
     copier->bytes += size;
     errno = EFBIG;
-    char *bytes = copier->bytes <= MOST_BYTES ? malloc(size + 1) : NULL;
-    FILE *from = bytes ? fopen(entry->path, "re") : NULL;
+    char *bytes = copier->bytes <= MOST_BYTES ? malloc(size + 1) : nullptr;
+    FILE *from = bytes ? fopen(entry->path, "re") : nullptr;
     size = from ? fread(bytes, 1, size, from) : 0;
-    FILE *to = from && !ferror(from) ? fopen(entry->copy, "wxe") : NULL;
+    FILE *to = from && !ferror(from) ? fopen(entry->copy, "wxe") : nullptr;
     bool ok = to && fwrite(bytes, 1, size, to) == size;
     ok &= to && fclose(to) == 0;
     struct digest digest = digest_of(&(struct slice){bytes, size}, 1);
@@ -114,14 +114,14 @@ static bool open_folder(struct copier *copier, struct entry *entry) {
     return entry->child_count >= 0 && mkdir(entry->copy, S_IRWXU) == 0;
 }
 
-/* NULL, or what went wrong. Each entry is watched before it is read. */
+/* nullptr, or what went wrong. Each entry is watched before it is read. */
 static const char *copy_entry(struct copier *copier, struct entry *entry) {
     if (is_same_file(&entry->facts, &copier->own))
         return "the cache folder is inside it";
     if (inotify_add_watch(libraries.changes, entry->path, CHANGES) < 0 && errno != ENOENT)
         return errno == ENOSPC ? "raise fs.inotify.max_user_watches" : strerror(errno);
     if (S_ISDIR(entry->facts.st_mode) ? open_folder(copier, entry) : copy_file(copier, entry))
-        return NULL;
+        return nullptr;
     return errno == EFBIG ? "the libraries are larger than 512 MiB; mount only their headers"
                           : strerror(errno);
 }
@@ -205,13 +205,13 @@ static void take_snapshot(void *context) {
     copier->ok = ok && publish(copier);
 }
 
-static void stop_watching(void) {
+static void stop_watching() {
     if (libraries.changes >= 0)
         close(libraries.changes);
     libraries.changes = -1;
 }
 
-bool snapshots_are_outdated(void) {
+bool snapshots_are_outdated() {
     if (!libraries.path)
         return false;
     char event[sizeof(struct inotify_event) + NAME_MAX + 1];
@@ -223,7 +223,7 @@ bool snapshots_are_outdated(void) {
     return changed;
 }
 
-bool snapshots_take(void) {
+bool snapshots_take() {
     stop_watching();
     struct arena *arena = arena_new(MOST_BYTES);
     struct copier copier = {arena, .facts.arena = arena};
@@ -236,7 +236,7 @@ bool snapshots_take(void) {
     return copier.ok;
 }
 
-struct snapshot snapshots_newest(void) {
+struct snapshot snapshots_newest() {
     return libraries.kept[0];
 }
 
@@ -254,11 +254,11 @@ bool snapshots_open(const char *folders, const char *private_folder) {
     return snapshots_take();
 }
 
-const char *snapshots_path(void) {
+const char *snapshots_path() {
     return libraries.path;
 }
 
-void snapshots_close(void) {
+void snapshots_close() {
     stop_watching();
     arena_free(libraries.arena);
 }

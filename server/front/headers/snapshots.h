@@ -1,8 +1,6 @@
 /* Copies of the folders of --include-dir. Only one thread at a time may call these. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "server/ipc/digest.h"
 
 /* A digest of the snapshot's paths and contents, in hex; "" if no library is mounted. */
@@ -12,15 +10,15 @@ struct snapshot {
 
 /* Takes the first. `folders` are separated by commas, and may be "". Logs why on failure. */
 bool snapshots_open(const char *folders, const char *private_folder);
-void snapshots_close(void);
+void snapshots_close();
 
-/* Where workers find them; NULL if no library is mounted. */
-const char *snapshots_path(void);
+/* Where workers find them; nullptr if no library is mounted. */
+const char *snapshots_path();
 
-struct snapshot snapshots_newest(void);
+struct snapshot snapshots_newest();
 
 /* Whether the folders may differ from the newest. If so, take another before asking again. */
-bool snapshots_are_outdated(void);
+bool snapshots_are_outdated();
 
 /* Takes as long as the copying does. Logs why on failure. */
-bool snapshots_take(void);
+bool snapshots_take();

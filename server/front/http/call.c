@@ -33,7 +33,7 @@ struct call {
     struct call_record record;
     size_t received;
     struct pending pending;
-    bool decided; /* `reply` is the reply, or NULL for lack of memory */
+    bool decided; /* `reply` is the reply, or nullptr for lack of memory */
     struct reply *reply;
     size_t shared_bytes; /* of the reply, which the cache or another reply holds too */
     struct timer slow_reader;
@@ -55,12 +55,12 @@ static void decide(void *context, struct reply *reply) {
     call->decided = true;
     call->reply = reply;
     discard_blob(call->post.body);
-    call->post.body = NULL;
+    call->post.body = nullptr;
     pending_release(&call->pending);
-    call->exchange = NULL;
+    call->exchange = nullptr;
     if (call->suspended) {
         call->suspended = false;
-        peer_set_waiter(call->peer, (struct peer_waiter){0});
+        peer_set_waiter(call->peer, (struct peer_waiter){});
         MHD_resume_connection(call->connection);
         http_wake();
     }
@@ -74,7 +74,7 @@ static void abandon(struct call *call, struct reply *reply) {
 static void on_gone(void *context) {
     struct call *call = context;
     call->gone = true;
-    abandon(call, NULL);
+    abandon(call, nullptr);
 }
 
 static const char *header(const struct call *call, const char *name) {
@@ -83,7 +83,7 @@ static const char *header(const struct call *call, const char *name) {
 }
 
 static size_t announced_size(const struct call *call) {
-    return strtoull(header(call, MHD_HTTP_HEADER_CONTENT_LENGTH), NULL, 10);
+    return strtoull(header(call, MHD_HTTP_HEADER_CONTENT_LENGTH), nullptr, 10);
 }
 
 static bool prefers_bare_cubin(const struct call *call) {
@@ -93,14 +93,14 @@ static bool prefers_bare_cubin(const struct call *call) {
     return bare && (!json || bare < json);
 }
 
-static struct reply *too_large(void) {
-    return reply_refusal(MHD_HTTP_CONTENT_TOO_LARGE, DIAG_TOO_LARGE, NULL,
+static struct reply *too_large() {
+    return reply_refusal(MHD_HTTP_CONTENT_TOO_LARGE, DIAG_TOO_LARGE, nullptr,
                          "the body may have %d bytes (limit `body_bytes`)", LIMIT_BODY_BYTES);
 }
 
 static void read_headers(struct call *call, const char *path, const char *method,
                          const char *version) {
-    struct reply *reply = NULL;
+    struct reply *reply = nullptr;
     enum route_kind route = ROUTE_ANSWERED;
     call->post.client = tokens_identify(header(call, MHD_HTTP_HEADER_AUTHORIZATION));
     call->pending.client = call->post.client;
@@ -125,12 +125,12 @@ static void read_headers(struct call *call, const char *path, const char *method
 static bool resize_body(struct call *call, size_t size) {
     size_t held = call->pending.bytes;
     bool allowed = size <= held || pending_reserve(&call->pending, size - held);
-    struct blob *body = allowed ? blob_resize(call->post.body, size) : NULL;
+    struct blob *body = allowed ? blob_resize(call->post.body, size) : nullptr;
     if (body)
         call->post.body = body;
     else
         decide(call, reply_busy(allowed ? REPLY_NO_MEMORY : PENDING_FULL));
-    return body != NULL;
+    return body != nullptr;
 }
 
 /* Memory follows the bytes that have come, not the size that was announced. */
@@ -177,7 +177,7 @@ static enum MHD_Result send_reply(struct call *call) {
     if (call->gone)
         return MHD_NO;
     struct reply *reply = call->reply;
-    call->reply = NULL;
+    call->reply = nullptr;
     if (reply)
         count_reply(call, reply);
     return response_queue(call->connection, reply, call->last || http_is_draining(), &call->record);
@@ -188,16 +188,16 @@ static void start_exchange(struct call *call) {
     if (call->exchange)
         exchange_start(call->exchange);
     else
-        decide(call, NULL);
+        decide(call, nullptr);
 }
 
 static enum MHD_Result open_call(struct MHD_Connection *connection, const char *path,
                                  const char *method, const char *version, void **state) {
     struct peer *peer =
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
-    struct call *call = *state = peer ? malloc(sizeof *call) : NULL;
+    struct call *call = *state = peer ? malloc(sizeof *call) : nullptr;
     if (!call)
-        return response_queue(connection, NULL, true, &(struct call_record){0});
+        return response_queue(connection, nullptr, true, &(struct call_record){});
     *call = (struct call){.connection = connection,
                           .peer = peer,
                           .post = {.arrived_ms = clock_ms(), .deliver = decide, .context = call}};
@@ -211,10 +211,9 @@ static enum MHD_Result open_call(struct MHD_Connection *connection, const char *
     return call->decided && spare_upload ? send_reply(call) : MHD_YES;
 }
 
-enum MHD_Result call_handle(void *unused, struct MHD_Connection *connection, const char *path,
+enum MHD_Result call_handle(void *, struct MHD_Connection *connection, const char *path,
                             const char *method, const char *version, const char *bytes,
                             size_t *size, void **state) {
-    (void)unused;
     struct call *call = *state;
     if (!call)
         return open_call(connection, path, method, version, state);
@@ -240,9 +239,7 @@ static void report(struct call *call) {
         record_log(&call->record);
 }
 
-void call_close(void *unused, struct MHD_Connection *connection, void **state,
-                enum MHD_RequestTerminationCode reason) {
-    (void)unused, (void)connection, (void)reason;
+void call_close(void *, struct MHD_Connection *, void **state, enum MHD_RequestTerminationCode) {
     struct call *call = *state;
     if (!call)
         return;
@@ -256,7 +253,7 @@ void call_close(void *unused, struct MHD_Connection *connection, void **state,
     pending_release(&call->pending);
     LIST_REMOVE(call, link);
     free(call);
-    *state = NULL;
+    *state = nullptr;
 }
 
 bool calls_start(const struct config *config, const struct listener *listener) {
@@ -266,11 +263,11 @@ bool calls_start(const struct config *config, const struct listener *listener) {
     return response_init();
 }
 
-bool calls_are_over(void) {
+bool calls_are_over() {
     return LIST_EMPTY(&calls);
 }
 
-void calls_turn_away(void) {
+void calls_turn_away() {
     for (struct call *call = LIST_FIRST(&calls); call; call = LIST_NEXT(call, link))
         if (call->exchange)
             abandon(call, reply_busy(HTTP_STOPPING));

@@ -16,7 +16,7 @@ enum MHD_Result call_handle(void *unused, struct MHD_Connection *connection, con
 void call_close(void *unused, struct MHD_Connection *connection, void **state,
                 enum MHD_RequestTerminationCode reason);
 
-bool calls_are_over(void);
+bool calls_are_over();
 
 /* Tells each client that is waiting for workers to retry. */
-void calls_turn_away(void);
+void calls_turn_away();

@@ -51,8 +51,7 @@ static const char *policy_source(struct arena *arena, const char *text) {
     return arena_printf(arena, "'sha256-%s'", base64);
 }
 
-static struct reply *write_playground(struct diags *diags, const void *unused) {
-    (void)unused;
+static struct reply *write_playground(struct diags *diags, const void *) {
     struct arena *arena = diags->arena;
     const char *html = text_of(arena, "server/playground/page.html");
     const char *style = text_of(arena, "server/playground/*.css");
@@ -75,24 +74,23 @@ static struct reply *write_playground(struct diags *diags, const void *unused) {
     return reply;
 }
 
-static struct reply *write_openapi(struct diags *diags, const void *unused) {
-    (void)unused;
+static struct reply *write_openapi(struct diags *diags, const void *) {
     return reply_json(200, openapi_complete(text_of(diags->arena, "protocol/openapi.json")));
 }
 
 /* Anyone may ask for these pages, so each is made once. */
 static struct reply *share(struct reply **made, reply_writer *write) {
     if (!*made)
-        *made = reply_write(write, NULL);
-    return *made ? reply_copy(*made) : NULL;
+        *made = reply_write(write, nullptr);
+    return *made ? reply_copy(*made) : nullptr;
 }
 
-struct reply *documents_openapi(void) {
+struct reply *documents_openapi() {
     static struct reply *made;
     return share(&made, write_openapi);
 }
 
-struct reply *documents_playground(void) {
+struct reply *documents_playground() {
     static struct reply *made;
     return share(&made, write_playground);
 }

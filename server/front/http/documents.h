@@ -3,5 +3,5 @@
 
 #include "server/front/reply.h"
 
-struct reply *documents_openapi(void);
-struct reply *documents_playground(void);
+struct reply *documents_openapi();
+struct reply *documents_playground();

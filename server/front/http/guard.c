@@ -16,9 +16,8 @@ struct headers {
     unsigned framings; /* headers that say where the body ends */
 };
 
-static enum MHD_Result note_header(void *context, enum MHD_ValueKind kind, const char *name,
+static enum MHD_Result note_header(void *context, enum MHD_ValueKind, const char *name,
                                    const char *value) {
-    (void)kind;
     struct headers *headers = context;
     if (strcasecmp(name, MHD_HTTP_HEADER_HOST) == 0) {
         headers->host = value;
@@ -61,15 +60,15 @@ static bool is_own_origin(const struct guard *guard, const struct headers *heade
 
 bool guard_admit(const struct guard *guard, struct MHD_Connection *connection, const char *version,
                  struct reply **refusal) {
-    struct headers headers = {0};
+    struct headers headers = {};
     MHD_get_connection_values(connection, MHD_HEADER_KIND, note_header, &headers);
     bool needs_host = strcmp(version, MHD_HTTP_VERSION_1_0) != 0;
     if (headers.framings > 1 || headers.hosts > 1 || (needs_host && !headers.host))
-        *refusal = reply_refusal(MHD_HTTP_BAD_REQUEST, DIAG_BAD_REQUEST, NULL,
+        *refusal = reply_refusal(MHD_HTTP_BAD_REQUEST, DIAG_BAD_REQUEST, nullptr,
                                  "a request has one Host header, and at most one Content-Length or "
                                  "Transfer-Encoding");
     else if (headers.origin && !is_own_origin(guard, &headers))
-        *refusal = reply_refusal(MHD_HTTP_FORBIDDEN, DIAG_FORBIDDEN, NULL,
+        *refusal = reply_refusal(MHD_HTTP_FORBIDDEN, DIAG_FORBIDDEN, nullptr,
                                  "requests from another site's pages (%.100s) are refused",
                                  headers.origin);
     else if (guard->loopback && headers.host && !is_own_host(guard, headers.host))

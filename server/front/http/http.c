@@ -40,26 +40,25 @@ static struct {
     struct timer linger;
     struct timer trim;
     unsigned most_connections; /* since the last trim */
-    char *certificate;         /* NULL without TLS */
+    char *certificate;         /* nullptr without TLS */
     char *private_key;
 } server;
 
-static unsigned connection_count(void) {
+static unsigned connection_count() {
     return MHD_get_daemon_info(server.daemon, MHD_DAEMON_INFO_CURRENT_CONNECTIONS)->num_connections;
 }
 
-static bool is_at_connection_limit(void) {
+static bool is_at_connection_limit() {
     return connection_count() >= LIMIT_CONNECTIONS;
 }
 
-static void trim_heap(void *unused) {
-    (void)unused;
+static void trim_heap(void *) {
     server.most_connections = 0;
     malloc_trim(0);
 }
 
 /* The allocator would keep the buffers of a crowd that has left. */
-static void trim_after_crowd(void) {
+static void trim_after_crowd() {
     unsigned count = connection_count();
     if (count > server.most_connections)
         server.most_connections = count;
@@ -67,8 +66,7 @@ static void trim_after_crowd(void) {
         timer_start(&server.trim, TRIM_DELAY_MS);
 }
 
-static void run_daemon(void *unused) {
-    (void)unused;
+static void run_daemon(void *) {
     /* A callback that wants another run at once starts the timer itself. */
     timer_stop(&server.timer);
     bool was_at_limit = is_at_connection_limit();
@@ -85,29 +83,26 @@ static void run_daemon(void *unused) {
         loop_stop(EXIT_SUCCESS);
 }
 
-void http_wake(void) {
+void http_wake() {
     timer_start(&server.timer, 0);
 }
 
-static void on_daemon_ready(void *unused, uint32_t events) {
-    (void)unused, (void)events;
+static void on_daemon_ready(void *, uint32_t) {
     http_wake();
 }
 
-static void note_connection(void *unused, struct MHD_Connection *connection, void **state,
+static void note_connection(void *, struct MHD_Connection *connection, void **state,
                             enum MHD_ConnectionNotificationCode change) {
-    (void)unused;
     if (change == MHD_CONNECTION_NOTIFY_STARTED)
         *state = peer_open(
             MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
-            server.certificate != NULL);
+            server.certificate != nullptr);
     else
         peer_close(*state);
 }
 
 /* Decoding %00 would cut the path short, so such a path stays as it came and matches nothing. */
-static size_t unescape(void *unused, struct MHD_Connection *connection, char *text) {
-    (void)unused, (void)connection;
+static size_t unescape(void *, struct MHD_Connection *, char *text) {
     return strstr(text, "%00") ? strlen(text) : MHD_http_unescape(text);
 }
 
@@ -124,23 +119,23 @@ bool http_start(const struct config *config, const struct listener *listener) {
     server.timer.fire = server.linger.fire = run_daemon;
     server.trim.fire = trim_heap;
     struct MHD_OptionItem options[] = {
-        {MHD_OPTION_LISTEN_SOCKET, listener->fd, NULL},
-        {MHD_OPTION_CONNECTION_LIMIT, LIMIT_CONNECTIONS, NULL},
-        {MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, NULL},
-        {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BUFFER_BYTES, NULL},
-        {MHD_OPTION_SIGPIPE_HANDLED_BY_APP, true, NULL},
-        {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)call_close, NULL},
-        {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)note_connection, NULL},
-        {MHD_OPTION_UNESCAPE_CALLBACK, (intptr_t)unescape, NULL},
+        {MHD_OPTION_LISTEN_SOCKET, listener->fd, nullptr},
+        {MHD_OPTION_CONNECTION_LIMIT, LIMIT_CONNECTIONS, nullptr},
+        {MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, nullptr},
+        {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BUFFER_BYTES, nullptr},
+        {MHD_OPTION_SIGPIPE_HANDLED_BY_APP, true, nullptr},
+        {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)call_close, nullptr},
+        {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)note_connection, nullptr},
+        {MHD_OPTION_UNESCAPE_CALLBACK, (intptr_t)unescape, nullptr},
         {config->tls_cert ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0, server.certificate},
         {MHD_OPTION_HTTPS_MEM_KEY, 0, server.private_key},
         {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"},
-        {MHD_OPTION_END, 0, NULL},
+        {MHD_OPTION_END, 0, nullptr},
     };
     unsigned flags =
         MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | (config->tls_cert ? MHD_USE_TLS : 0);
-    server.daemon = MHD_start_daemon(flags, 0, NULL, NULL, call_handle, NULL, MHD_OPTION_ARRAY,
-                                     options, MHD_OPTION_END);
+    server.daemon = MHD_start_daemon(flags, 0, nullptr, nullptr, call_handle, nullptr,
+                                     MHD_OPTION_ARRAY, options, MHD_OPTION_END);
     if (!server.daemon) {
         if (config->tls_cert)
             LOG("cannot serve HTTPS: %s and %s must be a certificate and its unencrypted key, in "
@@ -155,20 +150,20 @@ bool http_start(const struct config *config, const struct listener *listener) {
     return loop_watch(&server.watch, EPOLLIN);
 }
 
-void http_announce_drain(void) {
+void http_announce_drain() {
     server.phase = PHASE_LEAVING;
 }
 
-bool http_is_draining(void) {
+bool http_is_draining() {
     return server.phase != PHASE_SERVING;
 }
 
-bool http_is_closed(void) {
+bool http_is_closed() {
     return server.phase == PHASE_CLOSED;
 }
 
 /* Closing the port would reset the connections that the kernel has accepted already. */
-static void accept_backlog(void) {
+static void accept_backlog() {
     struct pollfd backlog = {.fd = server.listener, .events = POLLIN};
     for (int runs = 0; runs < SOMAXCONN && !is_at_connection_limit() && poll(&backlog, 1, 0) == 1;
          runs++)
@@ -177,7 +172,7 @@ static void accept_backlog(void) {
     MHD_run(server.daemon);
 }
 
-void http_drain(void) {
+void http_drain() {
     if (server.phase == PHASE_CLOSED)
         return;
     accept_backlog();
@@ -189,7 +184,7 @@ void http_drain(void) {
     http_wake();
 }
 
-void http_stop(void) {
+void http_stop() {
     http_drain();
     calls_turn_away();
     /* One run resumes the connections and takes their replies, and another writes them. */

@@ -9,15 +9,15 @@
 bool http_start(const struct config *config, const struct listener *listener);
 
 /* Has libmicrohttpd run before the loop next sleeps, as it must after a connection is resumed. */
-void http_wake(void);
+void http_wake();
 
 /* Fails /health and closes each connection after its answer, but goes on serving. */
-void http_announce_drain(void);
-bool http_is_draining(void);
+void http_announce_drain();
+bool http_is_draining();
 
 /* Takes no new requests, and stops the loop once the accepted ones have been answered. */
-void http_drain(void);
-bool http_is_closed(void); /* since that call */
+void http_drain();
+bool http_is_closed(); /* since that call */
 
 /* Tells clients that are still waiting to retry, and closes their connections. */
-void http_stop(void);
+void http_stop();

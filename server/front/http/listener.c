@@ -18,20 +18,20 @@ bool listener_is_loopback(const char *host) {
 }
 
 static bool is_port(const char *text) {
-    return *text && !text[strspn(text, "0123456789")] && strtoul(text, NULL, 10) <= UINT16_MAX;
+    return *text && !text[strspn(text, "0123456789")] && strtoul(text, nullptr, 10) <= UINT16_MAX;
 }
 
 static struct addrinfo *resolve(const char *address) {
     const char *colon = strrchr(address, ':');
     if (!colon || colon == address || !is_port(colon + 1)) {
         LOG("cannot listen on `%s`: give HOST:PORT, such as 127.0.0.1:8080", address);
-        return NULL;
+        return nullptr;
     }
     int bracket = *address == '[' && colon[-1] == ']';
     char host[NI_MAXHOST];
     (void)snprintf(host, sizeof host, "%.*s", (int)(colon - address) - 2 * bracket,
                    address + bracket);
-    struct addrinfo *found = NULL;
+    struct addrinfo *found = nullptr;
     int error =
         getaddrinfo(host, colon + 1, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
     if (error)

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <netdb.h>
-#include <stdbool.h>
 
 struct listener {
     int fd;

@@ -14,7 +14,7 @@ static void close_if_spent(void *context) {
     struct peer *peer = context;
     if (peer->answering)
         return;
-    if (recv(peer->watch.fd, &(char){0}, 1, MSG_PEEK | MSG_DONTWAIT) > 0)
+    if (recv(peer->watch.fd, &(char){}, 1, MSG_PEEK | MSG_DONTWAIT) > 0)
         timer_start(&peer->closer, CLOSE_DELAY_MS);
     else
         shutdown(peer->watch.fd, SHUT_RDWR);
@@ -41,7 +41,7 @@ static void on_end(void *context, uint32_t events) {
 struct peer *peer_open(int socket, bool tls) {
     struct peer *peer = malloc(sizeof *peer);
     if (!peer)
-        return NULL;
+        return nullptr;
     *peer = (struct peer){.tls = tls,
                           .watch = {socket, on_end, peer},
                           .closer = {.fire = close_if_spent, .context = peer}};

@@ -22,7 +22,7 @@ struct peer {
     struct timer closer;
 };
 
-/* NULL if there is no memory, which peer_close() takes too. */
+/* nullptr if there is no memory, which peer_close() takes too. */
 struct peer *peer_open(int socket, bool tls);
 void peer_close(struct peer *peer);
 

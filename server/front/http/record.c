@@ -19,10 +19,10 @@ static const char *known_method(const char *method) {
 }
 
 /* Counted from a random start, so that ids differ between nodes and runs. */
-static uint64_t next_id(void) {
+static uint64_t next_id() {
     static uint64_t id;
     if (!id && getrandom(&id, sizeof id, 0) < 0)
-        id = (uint64_t)time(NULL) << 32;
+        id = (uint64_t)time(nullptr) << 32;
     return ++id;
 }
 
@@ -42,8 +42,7 @@ void record_log(const struct call_record *record) {
     clock_gettime(CLOCK_REALTIME, &now);
     if (now.tv_sec != second) {
         second = now.tv_sec;
-        (void)strftime(second_text, sizeof second_text, "%FT%T",
-                       gmtime_r(&second, &(struct tm){0}));
+        (void)strftime(second_text, sizeof second_text, "%FT%T", gmtime_r(&second, &(struct tm){}));
     }
     log_line("{\"time\":\"%s.%03ldZ\",\"id\":\"%s\",\"method\":\"%s\",\"route\":\"%s\","
              "\"status\":%u,\"client\":%u,\"ms\":%.3f,\"bytes_in\":%zu,\"bytes_out\":%zu,"

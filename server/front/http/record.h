@@ -1,7 +1,6 @@
 /* What is known of one request, for its line in the log and for the metrics. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

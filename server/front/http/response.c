@@ -11,7 +11,7 @@ enum { SMALL_BYTES = 32 << 10, LARGE_BYTES = 4 << 20 };
 
 static struct MHD_Response *no_memory;
 
-/* `id` may be NULL. */
+/* `id` may be nullptr. */
 static bool add_headers(struct MHD_Response *response, const struct reply *reply, const char *id,
                         bool last) {
     /* After a 400 or a 413 it may be unclear where the next request would start. */
@@ -21,11 +21,12 @@ static bool add_headers(struct MHD_Response *response, const struct reply *reply
         {MHD_HTTP_HEADER_X_CONTENT_TYPE_OPTIONS, "nosniff"},
         {REQUEST_ID_HEADER, id},
         {MHD_HTTP_HEADER_WWW_AUTHENTICATE,
-         reply->status == MHD_HTTP_UNAUTHORIZED ? "Bearer" : NULL},
+         reply->status == MHD_HTTP_UNAUTHORIZED ? "Bearer" : nullptr},
         {MHD_HTTP_HEADER_CONTENT_SECURITY_POLICY, reply->policy},
         {MHD_HTTP_HEADER_ALLOW, reply->allow},
-        {MHD_HTTP_HEADER_RETRY_AFTER, reply->status == MHD_HTTP_SERVICE_UNAVAILABLE ? "1" : NULL},
-        {MHD_HTTP_HEADER_CONNECTION, last ? "close" : NULL},
+        {MHD_HTTP_HEADER_RETRY_AFTER,
+         reply->status == MHD_HTTP_SERVICE_UNAVAILABLE ? "1" : nullptr},
+        {MHD_HTTP_HEADER_CONNECTION, last ? "close" : nullptr},
     };
     for (size_t i = 0; i < COUNT_OF(headers); i++)
         if (headers[i][1] && !MHD_add_response_header(response, headers[i][0], headers[i][1]))
@@ -47,7 +48,7 @@ static ssize_t copy_out(void *context, uint64_t start, char *into, size_t most) 
 static struct MHD_Response *wrap_small(struct reply *reply, size_t size) {
     struct blob *joined = blob_new(size);
     if (!joined)
-        return NULL;
+        return nullptr;
     copy_out(reply, 0, joined->bytes, size);
     reply_replace(reply, joined);
     return MHD_create_response_from_buffer_with_free_callback_cls(size, joined->bytes, reply_free,
@@ -68,21 +69,21 @@ static struct MHD_Response *wrap(struct reply *reply) {
     return MHD_create_response_from_iovec(pieces, (unsigned)reply->count, reply_free, reply);
 }
 
-/* Takes over `reply`. NULL if there is no memory. */
+/* Takes over `reply`. nullptr if there is no memory. */
 static struct MHD_Response *response_of(struct reply *reply, const char *id, bool last) {
-    struct MHD_Response *response = reply ? wrap(reply) : NULL;
+    struct MHD_Response *response = reply ? wrap(reply) : nullptr;
     if (response && add_headers(response, reply, id, last))
         return response;
     if (response)
         MHD_destroy_response(response);
     else
         reply_free(reply);
-    return NULL;
+    return nullptr;
 }
 
-bool response_init(void) {
-    no_memory = response_of(reply_busy(REPLY_NO_MEMORY), NULL, true);
-    return no_memory != NULL;
+bool response_init() {
+    no_memory = response_of(reply_busy(REPLY_NO_MEMORY), nullptr, true);
+    return no_memory != nullptr;
 }
 
 enum MHD_Result response_queue(struct MHD_Connection *connection, struct reply *reply, bool last,

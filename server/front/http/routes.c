@@ -23,8 +23,7 @@ struct visit {
     const char *rest; /* what follows the path and a slash, or "" */
 };
 
-static struct reply *write_health(struct diags *diags, const void *visit) {
-    (void)diags, (void)visit;
+static struct reply *write_health(struct diags *, const void *) {
     if (http_is_draining())
         return reply_busy(HTTP_STOPPING);
     if (!pool_healthy())
@@ -55,8 +54,7 @@ static json_t *list_limits(const struct config *config) {
     return limits;
 }
 
-static struct reply *write_info(struct diags *diags, const void *visit) {
-    (void)diags;
+static struct reply *write_info(struct diags *, const void *visit) {
     const struct config *config = ((const struct visit *)visit)->config;
     json_t *targets = json_array();
     TARGET_EACH (target, TARGETS_ALL)
@@ -110,7 +108,7 @@ static const struct route *find_route(const char *path, const char **rest) {
         if (route->takes_name || !**rest)
             return route;
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool is_page(const struct route *route) {
@@ -119,32 +117,33 @@ static bool is_page(const struct route *route) {
 
 static struct reply *wrong_method(const struct route *route, const char *method) {
     const char *allow = is_page(route) ? "GET, HEAD" : "POST";
-    struct reply *reply = reply_refusal(MHD_HTTP_METHOD_NOT_ALLOWED, DIAG_BAD_REQUEST,
-                                        is_page(route) ? NULL : "send a request with curl -d @FILE",
-                                        "%s takes %s, not %.20s", route->path, allow, method);
+    struct reply *reply =
+        reply_refusal(MHD_HTTP_METHOD_NOT_ALLOWED, DIAG_BAD_REQUEST,
+                      is_page(route) ? nullptr : "send a request with curl -d @FILE",
+                      "%s takes %s, not %.20s", route->path, allow, method);
     if (reply)
         reply->allow = allow;
     return reply;
 }
 
-static struct reply *unauthorized(void) {
+static struct reply *unauthorized() {
     return reply_refusal(MHD_HTTP_UNAUTHORIZED, DIAG_UNAUTHORIZED,
                          "send the header `Authorization: Bearer TOKEN`; ptxc takes PTXD_TOKEN",
                          "the request has no token that this daemon accepts");
 }
 
-void routes_init(void) {
+void routes_init() {
     isa_grammar();
 }
 
 const char *routes_name(const char *path) {
-    const struct route *route = find_route(path, &(const char *){NULL});
+    const struct route *route = find_route(path, &(const char *){nullptr});
     return route ? route->path : "other";
 }
 
 enum route_kind routes_follow(const struct config *config, const char *method, const char *path,
                               uint32_t client, struct reply **reply) {
-    const char *rest = NULL;
+    const char *rest = nullptr;
     const struct route *route = find_route(path, &rest);
     if (tokens_required() && !client && !(route && route->is_open))
         *reply = unauthorized();

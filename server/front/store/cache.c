@@ -60,25 +60,25 @@ static void shrink_to(size_t bytes) {
     }
 }
 
-size_t cache_bytes(void) {
+size_t cache_bytes() {
     return used;
 }
 
-void cache_clear(void) {
+void cache_clear() {
     shrink_to(0);
 }
 
 struct blob *cache_get(const struct digest *key) {
     struct entry *entry = find(key);
     if (!entry || !toolchain_is_intact())
-        return NULL;
+        return nullptr;
     TAILQ_REMOVE(&oldest_first, entry, by_use);
     TAILQ_INSERT_TAIL(&oldest_first, entry, by_use);
     return entry->value;
 }
 
 void cache_put(const struct digest *key, struct blob *value) {
-    struct entry *entry = cost_of(value) <= budget / 2 ? malloc(sizeof *entry) : NULL;
+    struct entry *entry = cost_of(value) <= budget / 2 ? malloc(sizeof *entry) : nullptr;
     if (!entry)
         return;
     *entry = (struct entry){.key = *key, .value = blob_hold(value)};

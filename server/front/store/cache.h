@@ -4,11 +4,11 @@
 #include "server/ipc/digest.h"
 
 void cache_init(size_t budget_bytes);
-void cache_clear(void);
-size_t cache_bytes(void);
+void cache_clear();
+size_t cache_bytes();
 
-/* NULL on a miss, as all are once the toolchain has changed. The caller holds the blob if it needs
- * it past the next cache_put(). */
+/* nullptr on a miss, as all are once the toolchain has changed. The caller holds the blob if it
+ * needs it past the next cache_put(). */
 struct blob *cache_get(const struct digest *key);
 
 /* Holds `value`, unless it would take over half of the budget or there is no memory. */

@@ -25,7 +25,7 @@ static struct {
 
 static const char *fault_of(int status) {
     if (status == SQLITE_OK || status == SQLITE_ROW || status == SQLITE_DONE)
-        return NULL;
+        return nullptr;
     /* The statements are fixed, so a plain error or a broken constraint means a damaged table. */
     disk.damaged |= status == SQLITE_CORRUPT || status == SQLITE_NOTADB || status == SQLITE_ERROR ||
                     status == SQLITE_CONSTRAINT;
@@ -33,13 +33,13 @@ static const char *fault_of(int status) {
 }
 
 static const char *run(const char *sql) {
-    return fault_of(sqlite3_exec(disk.db, sql, NULL, NULL, NULL));
+    return fault_of(sqlite3_exec(disk.db, sql, nullptr, nullptr, nullptr));
 }
 
 /* Runs a statement up to its first row. It may use the name as ?1 and the value as ?2. */
 static int step(const char *sql, const struct digest *name, struct slice value,
                 sqlite3_stmt **statement) {
-    int status = sqlite3_prepare_v2(disk.db, sql, -1, statement, NULL);
+    int status = sqlite3_prepare_v2(disk.db, sql, -1, statement, nullptr);
     if (status != SQLITE_OK)
         return status;
     if (name)
@@ -50,22 +50,22 @@ static int step(const char *sql, const struct digest *name, struct slice value,
 }
 
 static const char *change(const char *sql, const struct digest *name, struct slice value) {
-    sqlite3_stmt *statement = NULL;
+    sqlite3_stmt *statement = nullptr;
     int status = step(sql, name, value, &statement);
     sqlite3_finalize(statement);
     return fault_of(status);
 }
 
 static const char *ask(const char *sql, int64_t *numbers, int count) {
-    sqlite3_stmt *statement = NULL;
-    int status = step(sql, NULL, (struct slice){0}, &statement);
+    sqlite3_stmt *statement = nullptr;
+    int status = step(sql, nullptr, (struct slice){}, &statement);
     for (int i = 0; i < count; i++)
         numbers[i] = status == SQLITE_ROW ? sqlite3_column_int64(statement, i) : 0;
     sqlite3_finalize(statement);
     return fault_of(status);
 }
 
-static const char *create_table(void) {
+static const char *create_table() {
     char sql[SQL_SIZE];
     (void)snprintf(sql, sizeof sql,
                    "PRAGMA auto_vacuum = FULL; BEGIN IMMEDIATE;"
@@ -77,7 +77,7 @@ static const char *create_table(void) {
     return run(sql);
 }
 
-static const char *check_format(void) {
+static const char *check_format() {
     enum { APPLICATION, VERSION, TABLES, FACT_COUNT };
     int64_t facts[FACT_COUNT];
     const char *fault = ask("SELECT *, (SELECT count(*) FROM sqlite_schema)"
@@ -90,13 +90,13 @@ static const char *check_format(void) {
     if (facts[APPLICATION] != APPLICATION_ID)
         return "cache.sqlite is another program's database, and is left alone";
     return facts[VERSION] == FORMAT_VERSION
-               ? NULL
+               ? nullptr
                : "cache.sqlite is in a later version's format, and is left alone";
 }
 
-static void close_file(void) {
+static void close_file() {
     sqlite3_close(disk.db);
-    disk.db = NULL;
+    disk.db = nullptr;
     if (!disk.damaged)
         return;
     disk.damaged = false;
@@ -108,7 +108,7 @@ static void close_file(void) {
     }
 }
 
-static const char *try_open(void) {
+static const char *try_open() {
     const char *fault = fault_of(sqlite3_open(disk.path, &disk.db));
     if (fault)
         return fault;
@@ -120,7 +120,7 @@ static const char *try_open(void) {
                "PRAGMA journal_size_limit = 1048576");
 }
 
-static const char *open_file(void) {
+static const char *open_file() {
     const char *fault = try_open();
     if (!disk.damaged)
         return fault;
@@ -129,17 +129,17 @@ static const char *open_file(void) {
 }
 
 static const char *get(const struct digest *name, struct blob **value) {
-    sqlite3_stmt *statement = NULL;
+    sqlite3_stmt *statement = nullptr;
     int status =
-        step("SELECT value FROM entries WHERE name = ?1", name, (struct slice){0}, &statement);
-    const void *bytes = status == SQLITE_ROW ? sqlite3_column_blob(statement, 0) : NULL;
+        step("SELECT value FROM entries WHERE name = ?1", name, (struct slice){}, &statement);
+    const void *bytes = status == SQLITE_ROW ? sqlite3_column_blob(statement, 0) : nullptr;
     if (bytes)
         *value = blob_copy((struct slice){bytes, (size_t)sqlite3_column_bytes(statement, 0)});
     sqlite3_finalize(statement);
     if (*value) {
         /* A hit stands even if the disk is full, or another daemon is writing. */
         sqlite3_busy_timeout(disk.db, 0);
-        change("UPDATE entries SET used = " NEXT_USE " WHERE name = ?1", name, (struct slice){0});
+        change("UPDATE entries SET used = " NEXT_USE " WHERE name = ?1", name, (struct slice){});
         sqlite3_busy_timeout(disk.db, BUSY_WAIT_MS);
     }
     return fault_of(status);
@@ -163,7 +163,7 @@ static const char *make_room(size_t size) {
 /* After a failure, closing the file rolls the transaction back. */
 static const char *put(const struct digest *name, struct slice value) {
     if (value.size > disk.budget / 2)
-        return NULL;
+        return nullptr;
     const char *fault;
     if ((fault = run("BEGIN IMMEDIATE")) || (fault = make_room(value.size)) ||
         (fault = change("REPLACE INTO entries VALUES (?1, " NEXT_USE ", ?2)", name, value)))

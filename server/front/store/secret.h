@@ -1,8 +1,6 @@
 /* The secret with which nodes authenticate the entries that they share. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "server/ipc/digest.h"
 
 /* Both log why on failure. */

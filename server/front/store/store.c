@@ -15,7 +15,7 @@
 #include "server/log.h"
 
 static struct {
-    const struct tier_driver *valkey; /* or NULL */
+    const struct tier_driver *valkey; /* or nullptr */
     struct digest secret;
     struct tier *tiers[STORE_TIERS];
     size_t tier_count;
@@ -31,7 +31,7 @@ bool store_configure(const struct config *config) {
     if (config->valkey_key_file)
         return secret_read(config->valkey_key_file, &store.secret);
     if (!secret_read_default(&store.secret))
-        store.valkey = NULL;
+        store.valkey = nullptr;
     return true;
 }
 
@@ -54,14 +54,14 @@ static bool claim_folder(const char *path) {
 
 static void add_tier(const struct tier_driver *driver, const struct digest *secret) {
     store.tiers[store.tier_count] = tier_start(driver, secret);
-    store.tier_count += store.tiers[store.tier_count] != NULL;
+    store.tier_count += store.tiers[store.tier_count] != nullptr;
 }
 
 void store_start(const struct config *config) {
     const struct spawner_hello *hello = spawner_link_hello();
     if (config->allow_unsandboxed && !hello->sandboxed) {
         LOG("warning: %s", "results stay in memory, since a compile may read any file");
-        toolchain_start(hello->toolchain_sources, false, NULL);
+        toolchain_start(hello->toolchain_sources, false, nullptr);
         return;
     }
     char cache[PATH_MAX];
@@ -71,14 +71,14 @@ void store_start(const struct config *config) {
     (void)snprintf(folder, sizeof folder, "%s/ptxd-results", cache);
     (void)snprintf(memo, sizeof memo, "%s/toolchain", folder);
     bool has_disk = config->disk_cache_mb && claim_folder(folder);
-    toolchain_start(hello->toolchain_sources, has_disk || store.valkey, has_disk ? memo : NULL);
+    toolchain_start(hello->toolchain_sources, has_disk || store.valkey, has_disk ? memo : nullptr);
     if (has_disk)
-        add_tier(disk_driver(folder, (size_t)config->disk_cache_mb << 20), &(struct digest){0});
+        add_tier(disk_driver(folder, (size_t)config->disk_cache_mb << 20), &(struct digest){});
     if (store.valkey)
         add_tier(store.valkey, &store.secret);
 }
 
-void store_stop(void) {
+void store_stop() {
     while (store.tier_count)
         tier_stop(store.tiers[--store.tier_count]);
     toolchain_stop();
@@ -103,17 +103,17 @@ static bool ask_from(size_t first, struct store_lookup *lookup) {
 
 static void on_answer(void *context, struct blob *value) {
     struct store_lookup *lookup = context;
-    if (value && wire_decode(NULL, compiled_codec, blob_slice(value), &(struct compiled){0})) {
+    if (value && wire_decode(nullptr, compiled_codec, blob_slice(value), &(struct compiled){})) {
         put_below(lookup->tier, &lookup->key, value);
         lookup->answer(lookup->context, value);
     } else if (!ask_from(lookup->tier + 1, lookup)) {
-        lookup->answer(lookup->context, NULL);
+        lookup->answer(lookup->context, nullptr);
     }
 }
 
 bool store_find(const struct digest *key, struct store_lookup *lookup) {
     lookup->key = *key;
-    lookup->reader = (struct tier_reader){on_answer, lookup, NULL};
+    lookup->reader = (struct tier_reader){on_answer, lookup, nullptr};
     return (!store.started_empty || toolchain_is_read()) && toolchain_may_be_identified() &&
            ask_from(0, lookup);
 }

@@ -9,7 +9,7 @@ enum { STORE_TIERS = 2 };
 
 /* The owner keeps it until it has been answered or cancelled. */
 struct store_lookup {
-    /* `result` is NULL on a miss, and otherwise a struct compiled that is known to decode. */
+    /* `result` is nullptr on a miss, and otherwise a struct compiled that is known to decode. */
     void (*answer)(void *context, struct blob *result);
     void *context;
 
@@ -24,7 +24,7 @@ bool store_configure(const struct config *config);
 
 /* After the spawner has started. */
 void store_start(const struct config *config);
-void store_stop(void);
+void store_stop();
 
 /* Asks each tier in turn, and copies a hit into the memory cache and the nearer tiers. False, with
  * no answer to come, if there is no tier to ask. No callback runs inside this call. */

@@ -33,7 +33,7 @@ struct errand {
     enum errand_kind kind;
     struct digest key;
     struct blob *value;         /* to write, or that was read */
-    struct tier_reader *reader; /* NULL once nobody waits; the loop's alone */
+    struct tier_reader *reader; /* nullptr once nobody waits; the loop's alone */
     struct timer deadline;
     struct tier *tier;
     bool rejected;
@@ -72,13 +72,13 @@ static bool sign(const struct tier *tier, const char *purpose, const struct dige
     struct digest message =
         digest_of((struct slice[]){{purpose, strlen(purpose)}, {subject, DIGEST_BYTES}, rest}, 3);
     return HMAC(EVP_sha256(), &tier->secret, sizeof tier->secret, message.bytes, sizeof message,
-                signature->bytes, NULL) != NULL;
+                signature->bytes, nullptr) != nullptr;
 }
 
 static const char *read_entry(struct tier *tier, const struct digest *name, struct errand *errand) {
-    struct blob *entry = NULL;
+    struct blob *entry = nullptr;
     const char *fault = tier->driver->get(name, &entry);
-    errand->rejected = entry != NULL;
+    errand->rejected = entry != nullptr;
     if (entry && entry->size >= DIGEST_BYTES) {
         struct slice value = {entry->bytes + DIGEST_BYTES, entry->size - DIGEST_BYTES};
         struct digest seal;
@@ -94,7 +94,7 @@ static const char *read_entry(struct tier *tier, const struct digest *name, stru
 static const char *write_entry(struct tier *tier, const struct digest *name, struct slice value) {
     struct digest seal;
     struct blob *entry =
-        sign(tier, "seal", name, value, &seal) ? blob_new(DIGEST_BYTES + value.size) : NULL;
+        sign(tier, "seal", name, value, &seal) ? blob_new(DIGEST_BYTES + value.size) : nullptr;
     if (!entry)
         return "out of memory";
     memcpy(entry->bytes, &seal, DIGEST_BYTES);
@@ -116,8 +116,8 @@ static const char *transfer(struct tier *tier, struct errand *errand) {
 }
 
 static bool attempt(struct tier *tier, struct errand *errand) {
-    const char *fault = tier->is_open ? NULL : tier->driver->open();
-    errand->unreachable = fault != NULL;
+    const char *fault = tier->is_open ? nullptr : tier->driver->open();
+    errand->unreachable = fault != nullptr;
     if (!fault && errand->kind != ERRAND_OPEN)
         fault = transfer(tier, errand);
     (void)snprintf(errand->fault, sizeof errand->fault, "%s", fault ? fault : "");
@@ -156,13 +156,13 @@ static void *run_errands(void *context) {
     }
     if (tier->is_open)
         tier->driver->close();
-    return NULL;
+    return nullptr;
 }
 
 static struct errand *send_errand(struct tier *tier, struct errand wanted) {
     struct errand *errand = malloc(sizeof *errand);
     if (!errand)
-        return NULL;
+        return nullptr;
     *errand = wanted;
     errand->tier = tier;
     tier->errands++;
@@ -182,8 +182,8 @@ void tier_cancel(struct tier_reader *reader) {
     if (!reader->errand)
         return;
     timer_stop(&reader->errand->deadline);
-    reader->errand->reader = NULL;
-    reader->errand = NULL;
+    reader->errand->reader = nullptr;
+    reader->errand = nullptr;
 }
 
 static void answer(struct errand *errand, struct blob *value) {
@@ -198,7 +198,7 @@ static void answer(struct errand *errand, struct blob *value) {
 static void on_deadline(void *context) {
     struct errand *errand = context;
     errand->tier->behind = true;
-    answer(errand, NULL);
+    answer(errand, nullptr);
 }
 
 static void note_health(struct tier *tier, const struct errand *errand) {
@@ -233,10 +233,9 @@ static void settle(struct tier *tier, struct errand *errand) {
     free(errand);
 }
 
-static void on_wakeup(void *context, uint32_t events) {
-    (void)events;
+static void on_wakeup(void *context, uint32_t) {
     struct tier *tier = context;
-    eventfd_read(tier->wakeup.fd, &(eventfd_t){0});
+    eventfd_read(tier->wakeup.fd, &(eventfd_t){});
     struct errands done = STAILQ_HEAD_INITIALIZER(done);
     pthread_mutex_lock(&tier->lock);
     STAILQ_CONCAT(&done, &tier->done);
@@ -250,7 +249,7 @@ static void on_wakeup(void *context, uint32_t events) {
 struct tier *tier_start(const struct tier_driver *driver, const struct digest *secret) {
     struct tier *tier = malloc(sizeof *tier);
     if (!tier)
-        return NULL;
+        return nullptr;
     *tier = (struct tier){.driver = driver,
                           .secret = *secret,
                           .lock = PTHREAD_MUTEX_INITIALIZER,
@@ -261,11 +260,11 @@ struct tier *tier_start(const struct tier_driver *driver, const struct digest *s
                           .probe = {.fire = probe, .context = tier},
                           .totals = {driver->name, .up = true}};
     if (!loop_watch(&tier->wakeup, EPOLLIN) ||
-        pthread_create(&tier->thread, NULL, run_errands, tier) != 0) {
+        pthread_create(&tier->thread, nullptr, run_errands, tier) != 0) {
         LOG("cannot start the %s cache: %m", driver->name);
         close(tier->wakeup.fd);
         free(tier);
-        return NULL;
+        return nullptr;
     }
     probe(tier);
     return tier;

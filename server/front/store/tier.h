@@ -1,16 +1,15 @@
 /* One place where results last, with a thread that does its waiting. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "server/ipc/digest.h"
 
-/* Called only on the tier's thread. Each returns NULL, or why it failed. */
+/* Called only on the tier's thread. Each returns nullptr, or why it failed. */
 struct tier_driver {
     const char *name;
     const char *(*open)(void);
-    /* Leaves *value NULL on a miss. */
+    /* Leaves *value nullptr on a miss. */
     const char *(*get)(const struct digest *name, struct blob **value);
     const char *(*put)(const struct digest *name, struct slice value);
     /* Also after any failure; the next use opens it again. */
@@ -19,7 +18,7 @@ struct tier_driver {
 
 /* The owner keeps it until it has been answered or cancelled. */
 struct tier_reader {
-    /* `value` is NULL on a miss. The callee holds it if it needs it later. */
+    /* `value` is nullptr on a miss. The callee holds it if it needs it later. */
     void (*answer)(void *context, struct blob *value);
     void *context;
     struct errand *errand; /* the tier's own */
@@ -35,8 +34,8 @@ struct tier_totals {
     uint64_t errors;
 };
 
-/* `secret` names and seals the entries; one that is all zeros makes the seal a mere checksum. NULL
- * if the tier can't start. */
+/* `secret` names and seals the entries; one that is all zeros makes the seal a mere checksum.
+ * nullptr if the tier can't start. */
 struct tier *tier_start(const struct tier_driver *driver, const struct digest *secret);
 
 /* Gives the writes that are waiting a few seconds. No reader may be left. */

@@ -51,11 +51,11 @@ static void give_up(const char *action, const char *path) {
         LOG("warning: results stay in memory: cannot %s %s: %m", action, path);
 }
 
-static bool has_event(void) {
+static bool has_event() {
     return poll(&(struct pollfd){.fd = toolchain.changes, .events = POLLIN}, 1, 0) > 0;
 }
 
-static bool is_certain(void) {
+static bool is_certain() {
     return !toolchain.spoiled && !toolchain.unknown && !toolchain.stopping && !has_event();
 }
 
@@ -87,7 +87,7 @@ static bool changed_since_start(const char *path, struct stat *facts) {
 }
 
 static void watch_and_stamp(SHA256_CTX *hash, const FTSENT *file) {
-    struct stat facts = {0};
+    struct stat facts = {};
     bool is_link = lstat(file->fts_path, &facts) == 0 && S_ISLNK(facts.st_mode);
     /* A folder's watch covers the files in it, but not what its links lead to. */
     if ((file->fts_info == FTS_D || file->fts_level == FTS_ROOTLEVEL || is_link) &&
@@ -113,7 +113,7 @@ static int by_name(const FTSENT **a, const FTSENT **b) {
 
 /* Hashes each file's name inside `root`, its size, and what `visit` adds. */
 static void walk_source(SHA256_CTX *hash, char *root, visitor *visit) {
-    FTS *walk = fts_open((char *[]){root, NULL}, FTS_LOGICAL | FTS_NOCHDIR, by_name);
+    FTS *walk = fts_open((char *[]){root, nullptr}, FTS_LOGICAL | FTS_NOCHDIR, by_name);
     if (!walk) {
         give_up("list", root);
         return;
@@ -160,7 +160,7 @@ static struct digest find_content(const struct digest *stamps) {
     int fd = toolchain.memo_path
                  ? open(toolchain.memo_path, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR)
                  : -1;
-    struct memo memo = {0};
+    struct memo memo = {};
     bool is_whole = fd >= 0 && pread(fd, &memo, sizeof memo, 0) == sizeof memo;
     struct digest check = memo_check(stamps, &memo.content);
     if (!is_whole || memcmp(&check, &memo.check, sizeof check) != 0) {
@@ -174,7 +174,7 @@ static struct digest find_content(const struct digest *stamps) {
     return memo.content;
 }
 
-static void finish_reading(void) {
+static void finish_reading() {
     pthread_mutex_lock(&toolchain.lock);
     toolchain.read = true;
     pthread_cond_broadcast(&toolchain.finished);
@@ -195,7 +195,7 @@ static void *read_files(void *unused) {
     return unused;
 }
 
-void toolchain_note_start(void) {
+void toolchain_note_start() {
     clock_gettime(CLOCK_REALTIME, &toolchain.started);
 }
 
@@ -205,32 +205,32 @@ void toolchain_start(const char *sources, bool identify, const char *memo_path) 
     toolchain.sources = strdup(sources);
     toolchain.changes = inotify_init1(IN_CLOEXEC);
     toolchain.has_thread = toolchain.sources && toolchain.changes >= 0 &&
-                           pthread_create(&toolchain.thread, NULL, read_files, NULL) == 0;
+                           pthread_create(&toolchain.thread, nullptr, read_files, nullptr) == 0;
     if (!toolchain.has_thread) {
         give_up("watch", "the toolchain");
         finish_reading();
     }
 }
 
-void toolchain_stop(void) {
+void toolchain_stop() {
     toolchain.stopping = true;
     if (toolchain.has_thread)
         thread_join_within(toolchain.thread, STOP_WAIT_SECONDS);
 }
 
-const struct digest *toolchain_await_identity(void) {
+const struct digest *toolchain_await_identity() {
     pthread_mutex_lock(&toolchain.lock);
     while (!toolchain.read)
         pthread_cond_wait(&toolchain.finished, &toolchain.lock);
     pthread_mutex_unlock(&toolchain.lock);
-    return is_certain() ? &toolchain.identity : NULL;
+    return is_certain() ? &toolchain.identity : nullptr;
 }
 
-bool toolchain_may_be_identified(void) {
+bool toolchain_may_be_identified() {
     return !toolchain.unknown && toolchain_is_intact();
 }
 
-bool toolchain_is_read(void) {
+bool toolchain_is_read() {
     return toolchain.read;
 }
 
@@ -239,7 +239,7 @@ void toolchain_confirm(const char *sources) {
         toolchain.spoiled = true;
 }
 
-bool toolchain_is_intact(void) {
+bool toolchain_is_intact() {
     if (!toolchain.spoiled && has_event())
         toolchain.spoiled = true;
     if (toolchain.spoiled && !toolchain.reported) {

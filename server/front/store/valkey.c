@@ -18,7 +18,7 @@ enum { DEFAULT_PORT = 6379, TIMEOUT_US = 500000, URL_SIZE = 2048, FAULT_SIZE = 1
 
 static struct {
     char url[URL_SIZE]; /* cut into the texts below */
-    const char *user;   /* or NULL */
+    const char *user;   /* or nullptr */
     const char *password;
     const char *database;
     const char *host;
@@ -28,7 +28,7 @@ static struct {
     char fault[FAULT_SIZE];
 } valkey;
 
-/* Ends `text` at its first `separator`, and returns what followed, or NULL. */
+/* Ends `text` at its first `separator`, and returns what followed, or nullptr. */
 static char *cut(char *text, char separator) {
     char *found = strchr(text, separator);
     if (found)
@@ -42,16 +42,16 @@ static void parse_credentials(char *text) {
     MHD_http_unescape(text);
     if (password)
         MHD_http_unescape(password);
-    valkey.user = password && *text ? text : NULL;
+    valkey.user = password && *text ? text : nullptr;
     valkey.password = password ? password : text;
 }
 
 static bool parse_address(char *text) {
     valkey.database = cut(text, '/');
     char *port = *text == '[' ? cut(++text, ']') : text;
-    port = port ? cut(port, ':') : NULL;
+    port = port ? cut(port, ':') : nullptr;
     valkey.host = text;
-    long number = port ? strtol(port, NULL, 10) : DEFAULT_PORT;
+    long number = port ? strtol(port, nullptr, 10) : DEFAULT_PORT;
     valkey.port = (int)number;
     return *text && number > 0 && number <= UINT16_MAX && !(port && port[strspn(port, DIGITS)]) &&
            !(valkey.database && valkey.database[strspn(valkey.database, DIGITS)]);
@@ -92,10 +92,10 @@ static const char *command(struct blob **value, const char *format, ...) {
     else if (value && reply->type == REDIS_REPLY_STRING)
         *value = blob_copy((struct slice){reply->str, reply->len});
     freeReplyObject(reply);
-    return refused ? valkey.fault : NULL;
+    return refused ? valkey.fault : nullptr;
 }
 
-static const char *connect_to_server(void) {
+static const char *connect_to_server() {
     struct timeval timeout = {.tv_usec = TIMEOUT_US};
     redisContext *connection = valkey.connection =
         redisConnectWithTimeout(valkey.host, valkey.port, timeout);
@@ -104,17 +104,17 @@ static const char *connect_to_server(void) {
     if (connection->err || redisSetTimeout(connection, timeout) != REDIS_OK)
         return connection->errstr;
     fcntl(connection->fd, F_SETFD, FD_CLOEXEC);
-    const char *fault = valkey.user ? command(NULL, "AUTH %s %s", valkey.user, valkey.password)
-                        : valkey.password ? command(NULL, "AUTH %s", valkey.password)
-                                          : NULL;
+    const char *fault = valkey.user ? command(nullptr, "AUTH %s %s", valkey.user, valkey.password)
+                        : valkey.password ? command(nullptr, "AUTH %s", valkey.password)
+                                          : nullptr;
     if (!fault && valkey.database && *valkey.database)
-        fault = command(NULL, "SELECT %s", valkey.database);
-    return fault ? fault : command(NULL, "PING");
+        fault = command(nullptr, "SELECT %s", valkey.database);
+    return fault ? fault : command(nullptr, "PING");
 }
 
-static void disconnect(void) {
+static void disconnect() {
     redisFree(valkey.connection);
-    valkey.connection = NULL;
+    valkey.connection = nullptr;
 }
 
 static const char *get(const struct digest *name, struct blob **value) {
@@ -126,7 +126,7 @@ static const char *get(const struct digest *name, struct blob **value) {
 static const char *put(const struct digest *name, struct slice value) {
     char hex[DIGEST_HEX_SIZE];
     digest_hex(name, hex);
-    return command(NULL, "SET " KEY_PREFIX "%s %b EX %u", hex, value.bytes, value.size,
+    return command(nullptr, "SET " KEY_PREFIX "%s %b EX %u", hex, value.bytes, value.size,
                    valkey.ttl_seconds);
 }
 
@@ -137,5 +137,5 @@ const struct tier_driver *valkey_driver(const char *url, uint32_t ttl_seconds) {
         return &driver;
     LOG("--valkey takes %s; for TLS, go through a proxy on this machine",
         "redis://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE]");
-    return NULL;
+    return nullptr;
 }

@@ -3,5 +3,5 @@
 
 #include "server/front/store/tier.h"
 
-/* NULL, after logging why, if `url` is not one. It connects to nothing yet. */
+/* nullptr, after logging why, if `url` is not one. It connects to nothing yet. */
 const struct tier_driver *valkey_driver(const char *url, uint32_t ttl_seconds);

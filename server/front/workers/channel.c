@@ -23,7 +23,7 @@ static enum progress progress_after(ssize_t transferred) {
 static void unload(struct channel *channel) {
     blob_release(channel->order);
     blob_release(channel->payload_owner);
-    channel->order = channel->payload_owner = NULL;
+    channel->order = channel->payload_owner = nullptr;
 }
 
 static enum progress send_piece(struct channel *channel) {
@@ -71,14 +71,14 @@ static enum progress receive_piece(struct channel *channel, struct blob **result
     enum progress progress = fill(channel, channel->result->bytes, channel->result->size);
     if (progress == PROGRESS_DONE) {
         *result = channel->result;
-        channel->result = NULL;
+        channel->result = nullptr;
     }
     return progress;
 }
 
 static void on_ready(void *context, uint32_t events) {
     struct channel *channel = context;
-    struct blob *result = NULL;
+    struct blob *result = nullptr;
     enum progress progress =
         events & EPOLLOUT ? send_piece(channel) : receive_piece(channel, &result);
     if (progress == PROGRESS_BROKEN)
@@ -101,7 +101,7 @@ void channel_close(struct channel *channel) {
     loop_unwatch(&channel->watch);
     unload(channel);
     blob_release(channel->result);
-    channel->result = NULL;
+    channel->result = nullptr;
     close(channel->watch.fd);
 }
 
@@ -119,7 +119,7 @@ void channel_send(struct channel *channel, struct blob *order, struct blob *payl
 
 struct blob *channel_await(int fd, int limit_ms) {
     struct channel channel = {.watch.fd = fd};
-    struct blob *result = NULL;
+    struct blob *result = nullptr;
     while (receive_piece(&channel, &result) == PROGRESS_WAITING &&
            poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, limit_ms) != 0)
         continue;

@@ -14,7 +14,7 @@ struct channel {
     bool lacks_memory; /* that is why it is broken */
     struct watch watch;
     struct job_frame out_frame;
-    struct blob *order; /* NULL once all of the job has been sent */
+    struct blob *order; /* nullptr once all of the job has been sent */
     struct blob *payload_owner;
     struct slice payload;
     size_t sent;
@@ -31,6 +31,6 @@ void channel_close(struct channel *channel);
 void channel_send(struct channel *channel, struct blob *order, struct blob *payload_owner,
                   struct slice payload);
 
-/* For use before the loop runs: waits for the one result that comes over `fd`, and closes it. NULL
- * if there is none, or after a silence of `limit_ms`. */
+/* For use before the loop runs: waits for the one result that comes over `fd`, and closes it.
+ * nullptr if there is none, or after a silence of `limit_ms`. */
 struct blob *channel_await(int fd, int limit_ms);

@@ -29,7 +29,7 @@ struct worker {
     enum worker_state state;
     struct channel channel;
     struct timer timer; /* ends the present state, unless that is idle */
-    struct job *job;    /* NULL while busy if the job was cancelled */
+    struct job *job;    /* nullptr while busy if the job was cancelled */
     unsigned failed_starts;
     LIST_ENTRY(worker) idle_link;
 };
@@ -72,12 +72,12 @@ static void count_out(const struct job *job, bool started) {
     shares_remove(&lanes[job->role].shares, job->client, started);
 }
 
-/* Parts a worker from its job, and returns the job or NULL. */
+/* Parts a worker from its job, and returns the job or nullptr. */
 static struct job *take_job(struct worker *worker) {
     struct job *job = worker->job;
-    worker->job = NULL;
+    worker->job = nullptr;
     if (job) {
-        job->worker = NULL;
+        job->worker = nullptr;
         count_out(job, true);
     }
     return job;
@@ -117,7 +117,7 @@ static void fail_job(struct worker *worker, enum fate fate) {
     struct job *job = take_job(worker);
     replace(worker);
     if (job)
-        job->finish(job->context, fate, NULL);
+        job->finish(job->context, fate, nullptr);
 }
 
 static void on_broken(void *context) {
@@ -172,7 +172,7 @@ static void on_started(struct worker *worker, bool after_crash) {
     struct job *job = take_job(worker);
     make_idle(worker);
     if (job)
-        job->finish(job->context, FATE_CRASHED, NULL);
+        job->finish(job->context, FATE_CRASHED, nullptr);
 }
 
 static void on_finished(struct worker *worker, struct blob *result) {
@@ -211,8 +211,7 @@ static struct job *next_job(const struct lane *lane) {
     return best;
 }
 
-static void dispatch(void *unused) {
-    (void)unused;
+static void dispatch(void *) {
     for (struct lane *lane = lanes; lane < lanes + ROLE_COUNT; lane++) {
         while (!TAILQ_EMPTY(&lane->queue) && !LIST_EMPTY(&lane->idle)) {
             struct job *job = next_job(lane);
@@ -268,7 +267,7 @@ bool pool_full(enum role role, size_t limit, uint32_t client) {
     return lane->jobs >= room && shares_used_up(&lane->shares, client, room);
 }
 
-bool pool_healthy(void) {
+bool pool_healthy() {
     return lanes[ROLE_PLANNER].healthy && lanes[ROLE_COMPILER].healthy;
 }
 
@@ -290,7 +289,7 @@ bool pool_start(uint32_t compilers) {
     return true;
 }
 
-void pool_stop(void) {
+void pool_stop() {
     for (uint32_t i = 0; i < worker_count; i++)
         disconnect(&workers[i]);
     free(workers);

@@ -15,7 +15,7 @@ struct job {
     /* A worker is taking the job: returns a new blob with its order. Called again if that worker is
      * killed from outside. */
     struct blob *(*start)(void *context);
-    /* `result` is NULL unless the fate is FATE_DONE. The callee holds it if it needs it later.
+    /* `result` is nullptr unless the fate is FATE_DONE. The callee holds it if it needs it later.
      * FATE_CANCELLED means that the front had no memory for the order or the result. */
     void (*finish)(void *context, enum fate fate, struct blob *result);
     void *context;
@@ -32,10 +32,10 @@ struct job {
 uint32_t pool_slots(uint32_t compilers);
 
 bool pool_start(uint32_t compilers);
-void pool_stop(void);
+void pool_stop();
 
 /* True once each lane has had a worker ready, and while none fails to start. */
-bool pool_healthy(void);
+bool pool_healthy();
 
 /* Waiting or running. */
 size_t pool_jobs(enum role role);

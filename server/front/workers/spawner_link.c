@@ -35,7 +35,7 @@ static int run_self(char *const *words, int type, pid_t *pid) {
     int pair[2];
     if (socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, pair) != 0)
         return -1;
-    char *environment[COUNT_OF(KEPT_VARIABLES) + 1] = {0};
+    char *environment[COUNT_OF(KEPT_VARIABLES) + 1] = {};
     for (size_t i = 0, kept = 0; i < COUNT_OF(KEPT_VARIABLES); i++)
         for (char **entry = environ; *entry && kept <= i; entry++)
             if (strncmp(*entry, KEPT_VARIABLES[i], strlen(KEPT_VARIABLES[i])) == 0)
@@ -44,7 +44,7 @@ static int run_self(char *const *words, int type, pid_t *pid) {
     posix_spawn_file_actions_init(&actions);
     int error = posix_spawn_file_actions_adddup2(&actions, pair[1], SPAWNER_FD);
     if (!error)
-        error = posix_spawn(pid, "/proc/self/exe", &actions, NULL, words, environment);
+        error = posix_spawn(pid, "/proc/self/exe", &actions, nullptr, words, environment);
     posix_spawn_file_actions_destroy(&actions);
     close(pair[1]);
     if (error)
@@ -57,12 +57,12 @@ int spawner_link_run(char *const *words, pid_t *pid) {
     return run_self(words, SOCK_STREAM, pid);
 }
 
-void spawner_link_stop(void) {
+void spawner_link_stop() {
     if (!spawner.pid)
         return;
     loop_unwatch(&spawner.watch);
     close(spawner.watch.fd);
-    waitpid(spawner.pid, NULL, 0);
+    waitpid(spawner.pid, nullptr, 0);
     spawner.pid = 0;
 }
 
@@ -74,7 +74,7 @@ static bool give_up(const char *why) {
 
 static bool receive_hello(struct greeting *greeting) {
     ssize_t size = recv(spawner.watch.fd, greeting->bytes, sizeof greeting->bytes, 0);
-    if (size <= 0 || !wire_decode(NULL, spawner_hello_codec,
+    if (size <= 0 || !wire_decode(nullptr, spawner_hello_codec,
                                   (struct slice){greeting->bytes, (size_t)size}, &greeting->hello))
         return give_up("it ended before it was ready");
     return !greeting->hello.error || give_up(greeting->hello.error);
@@ -82,15 +82,14 @@ static bool receive_hello(struct greeting *greeting) {
 
 /* As a container's first process, the front inherits a dead spawner's workers. A runner
  * leads a session; it and the spawner have their own reapers. */
-static void reap_orphans(void) {
-    for (siginfo_t ended = {0}; waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 &&
-                                ended.si_pid && ended.si_pid != spawner.pid &&
-                                getsid(ended.si_pid) != ended.si_pid;)
-        waitpid(ended.si_pid, NULL, 0);
+static void reap_orphans() {
+    for (siginfo_t ended = {}; waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+                               ended.si_pid && ended.si_pid != spawner.pid &&
+                               getsid(ended.si_pid) != ended.si_pid;)
+        waitpid(ended.si_pid, nullptr, 0);
 }
 
-static void on_later_hello(void *unused, uint32_t events) {
-    (void)unused, (void)events;
+static void on_later_hello(void *, uint32_t) {
     struct greeting later;
     loop_unwatch(&spawner.watch);
     reap_orphans();
@@ -98,10 +97,11 @@ static void on_later_hello(void *unused, uint32_t events) {
         toolchain_confirm(later.hello.toolchain_sources);
 }
 
-static bool launch(void) {
-    int fd = run_self((char *[]){SPAWNER_NAME, NULL}, SOCK_SEQPACKET, &spawner.pid);
+static bool launch() {
+    int fd = run_self((char *[]){SPAWNER_NAME, nullptr}, SOCK_SEQPACKET, &spawner.pid);
     spawner.watch = (struct watch){fd, .ready = on_later_hello};
-    struct blob *settings = fd >= 0 ? wire_encode(spawner_settings_codec, spawner.settings) : NULL;
+    struct blob *settings =
+        fd >= 0 ? wire_encode(spawner_settings_codec, spawner.settings) : nullptr;
     bool sent = settings && send(fd, settings->bytes, settings->size, MSG_NOSIGNAL) > 0;
     blob_release(settings);
     return sent || give_up(strerror(errno));
@@ -112,19 +112,19 @@ bool spawner_link_start(const struct spawner_settings *settings) {
     return launch() && receive_hello(&spawner.first);
 }
 
-static bool start_again(void) {
+static bool start_again() {
     if (spawner.pid)
         LOG("the spawner (process %d) has died, and will be started again", (int)spawner.pid);
     spawner_link_stop();
     return launch() && (loop_watch(&spawner.watch, EPOLLIN) || give_up(strerror(errno)));
 }
 
-const struct spawner_hello *spawner_link_hello(void) {
+const struct spawner_hello *spawner_link_hello() {
     return &spawner.first.hello;
 }
 
 static bool send_command(struct spawner_command command, int socket) {
-    struct descriptor_message control = {0};
+    struct descriptor_message control = {};
     struct msghdr message = {.msg_iov = &(struct iovec){&command, sizeof command},
                              .msg_iovlen = 1,
                              .msg_control = &control,

@@ -7,9 +7,9 @@
 bool spawner_link_start(const struct spawner_settings *settings);
 
 /* Returns once the spawner and every worker have ended. */
-void spawner_link_stop(void);
+void spawner_link_stop();
 
-const struct spawner_hello *spawner_link_hello(void);
+const struct spawner_hello *spawner_link_hello();
 
 /* Starts a worker in place of the one in `slot`, and returns the socket to it, or -1. A spawner
  * that has died is started again, and obeys once it is warm. */

@@ -13,9 +13,9 @@ size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most);
 
 static unsigned random_state;
 
-static const struct fuzz_target *chosen_target(void) {
+static const struct fuzz_target *chosen_target() {
     static const struct fuzz_target *target;
-    const char *name = target ? NULL : getenv("FUZZ_TARGET");
+    const char *name = target ? nullptr : getenv("FUZZ_TARGET");
     for (size_t i = 0; name && fuzz_targets[i]; i++) {
         if (!strcmp(fuzz_targets[i]->name, name))
             target = fuzz_targets[i];

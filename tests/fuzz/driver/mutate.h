@@ -13,4 +13,4 @@ size_t mutate_text(char *data, size_t size, size_t most);
 size_t mutate_json(char *data, size_t size, size_t most);
 
 /* A number at the edge of some range, as text. */
-const char *mutate_number(void);
+const char *mutate_number();

@@ -11,7 +11,7 @@ enum { STOCK_SIZE = 4096, LONGEST_KEY = 32, LONGEST_STRING = 1 << 14 };
 /* A value and where it stands. */
 struct site {
     json_t *parent;
-    const char *key; /* NULL in a list */
+    const char *key; /* nullptr in a list */
     size_t index;
     json_t *value;
 };
@@ -64,13 +64,13 @@ static const struct piece *pick_piece(const struct choice *choice) {
     return &stock[first];
 }
 
-/* NULL if the mutation is no longer UTF-8 or a number. */
+/* nullptr if the mutation is no longer UTF-8 or a number. */
 static json_t *mutated(const struct choice *choice) {
     json_t *value = choice->site.value;
     if (!mutate_pick(8))
         return json_deep_copy(stock[mutate_pick(STOCK_SIZE)].value);
     if (json_is_number(value) && mutate_pick(4))
-        return json_loads(mutate_number(), JSON_DECODE_ANY, NULL);
+        return json_loads(mutate_number(), JSON_DECODE_ANY, nullptr);
     size_t length = json_string_length(value);
     if (!length || length > LONGEST_STRING || !mutate_pick(length < 40 ? 2 : 16))
         return json_deep_copy(pick_piece(choice)->value);
@@ -79,7 +79,7 @@ static json_t *mutated(const struct choice *choice) {
     return json_stringn(text, mutate_text(text, length, sizeof text));
 }
 
-/* Jansson takes a NULL value for an error, and changes nothing. */
+/* Jansson takes a nullptr value for an error, and changes nothing. */
 static void change(const struct choice *choice) {
     struct site site = choice->site;
     size_t kind = mutate_pick(8);
@@ -100,14 +100,14 @@ static void change(const struct choice *choice) {
 }
 
 size_t mutate_json(char *data, size_t size, size_t most) {
-    json_t *tree = mutate_pick(16) ? json_loadb(data, size, 0, NULL) : NULL;
-    struct choice choice = {0};
+    json_t *tree = mutate_pick(16) ? json_loadb(data, size, 0, nullptr) : nullptr;
+    struct choice choice = {};
     choose(tree, "", &choice);
     if (choice.seen) {
         add_to_stock(&choice);
         change(&choice);
     }
-    bool is_changed = choice.seen && json_dumpb(tree, NULL, 0, JSON_COMPACT) <= most;
+    bool is_changed = choice.seen && json_dumpb(tree, nullptr, 0, JSON_COMPACT) <= most;
     size = is_changed ? json_dumpb(tree, data, most, JSON_COMPACT) : mutate_text(data, size, most);
     json_decref(tree);
     return size;

@@ -21,7 +21,7 @@ static struct piece {
     char bytes[LONGEST_PIECE];
 } stock[GRAIN_COUNT][STOCK_SIZE];
 
-const char *mutate_number(void) {
+const char *mutate_number() {
     static const char *const numbers[] = {"0",
                                           "1",
                                           "2",

@@ -72,8 +72,8 @@ static void add_message(wire_codec *codec, const void *message) {
 
 static string_vec files_matching(const char *pattern) {
     glob_t found;
-    REQUIRE(!glob(pattern, GLOB_BRACE, NULL, &found));
-    string_vec paths = {0};
+    REQUIRE(!glob(pattern, GLOB_BRACE, nullptr, &found));
+    string_vec paths = {};
     for (size_t i = 0; i < found.gl_pathc; i++)
         VEC_PUSH(scratch(), &paths, format("%s", found.gl_pathv[i]));
     globfree(&found);
@@ -90,7 +90,7 @@ static void add_request(json_t *request) {
     add(&request_target, dump(request));
     json_object_set_new(request, "route", json_string("direct"));
     json_object_set_new(request, "emit", json_pack("[s]", "script"));
-    struct plan plan = service_plan(scratch(), slice_of(dump(request)), (struct plan_order){0});
+    struct plan plan = service_plan(scratch(), slice_of(dump(request)), (struct plan_order){});
     json_t *answer = require_json(scratch(), "", plan.head, "}");
     if (!plan.target_count || !json_object_get(answer, "script"))
         return;
@@ -102,13 +102,13 @@ static void add_request(json_t *request) {
     add_message(plan_codec, &plan);
 }
 
-static void add_examples(void) {
+static void add_examples() {
     string_vec paths = files_matching("examples/*.json");
     VEC_EACH (path, &paths) {
-        json_t *request = keep(json_load_file(*path, 0, NULL));
+        json_t *request = keep(json_load_file(*path, 0, nullptr));
         add_request(keep(json_deep_copy(request)));
         json_t *run =
-            json_load_file(format("examples/runs/%s", text_last_part(*path, '/')), 0, NULL);
+            json_load_file(format("examples/runs/%s", text_last_part(*path, '/')), 0, nullptr);
         if (json_object_set_new(request, "run", run))
             continue;
         add_request(keep(json_deep_copy(request)));
@@ -203,7 +203,7 @@ static void add_compile(const char *source) {
 
 static void add_assembly(const struct backend *backend, const char *ptx) {
     add(&ptx_target, ptx);
-    struct assembly assembly = backend->assemble(scratch(), ptx, TARGET_90a, &(string_vec){0});
+    struct assembly assembly = backend->assemble(scratch(), ptx, TARGET_90a, &(string_vec){});
     add(&log_target, format("%s" PART_BREAK PART_BREAK "%s", assembly.log, ptx));
 }
 
@@ -228,7 +228,7 @@ int main(int argc, char **argv) {
         if (strlen(source) < SMALL_SOURCE_BYTES && !strstr(source, "#include"))
             VEC_PUSH(scratch(), &sources, source);
     }
-    const char *error = NULL;
+    const char *error = nullptr;
     const struct backend *backend = assembler_load_best(scratch(), &error);
     if (!backend || !compiler_load(scratch(), &error))
         require_fail(__FILE__, __LINE__, error);

@@ -31,14 +31,14 @@ static void compile(struct arena *arena, const char *expression, bool direct) {
 
 static void run(struct arena *arena, struct slice input) {
     struct diags *diags = diags_new(arena);
-    const struct ast_expr *tree = parse_expr_text(input.bytes, NULL, diags);
+    const struct ast_expr *tree = parse_expr_text(input.bytes, nullptr, diags);
     REQUIRE(diags->errors == (tree->kind == AST_ERROR));
     VEC_EACH (diag, &diags->list)
         require_within(input.bytes, (*diag)->line, (*diag)->column);
     if (diags->errors)
         return;
     const char *canonical = ast_text(arena, tree);
-    const struct ast_expr *again = parse_expr_text(canonical, NULL, diags);
+    const struct ast_expr *again = parse_expr_text(canonical, nullptr, diags);
     require_no_error(diags, canonical);
     REQUIRE(is_same_tree(tree, again));
     compile(arena, canonical, false);

@@ -37,22 +37,20 @@ static void read_as_nvrtc(struct arena *arena, const char *log, const char *sour
     struct survey survey = survey_unit(unit);
     struct attempt attempt = {
         .status = "failed", .log = log, .entries = log_parse(arena, log), .ptx = ptx};
-    struct compiler_result result = {0};
+    struct compiler_result result = {};
     messages_from_attempt(unit, &survey, &attempt, &result);
     check_messages(arena, &job, &result);
 
     struct implicit implicit = implicit_choose(unit, &survey);
     implicit_reconsider(arena, &implicit, log);
     string_vec kernels = functions_kernels(arena, ptx);
-    const string_vec none = {0};
+    const string_vec none = {};
     REQUIRE(functions_list(arena, &kernels, log, &none, &none, &result) <= kernels.count);
     functions_undefined(arena, ptx);
 }
 
 /* Its one flag is the log. */
-static struct assembly refuse(struct arena *arena, const char *ptx, enum target target,
-                              const string_vec *flags) {
-    (void)arena, (void)ptx, (void)target;
+static struct assembly refuse(struct arena *, const char *, enum target, const string_vec *flags) {
     return (struct assembly){.log = flags->items[0]};
 }
 
@@ -66,9 +64,8 @@ static void read_as_assembler(struct arena *arena, const char *log, const char *
 
 /* libstdc++'s is not ours to test, and this one lets the input choose the result. */
 // NOLINTNEXTLINE(readability-non-const-parameter): the ABI's signature
-static char *demangle(const char *symbol, char *buffer, size_t *size, int *status) {
-    (void)buffer, (void)size, (void)status;
-    return strlen(symbol) % 8 ? strdup(symbol + strlen("_Z")) : NULL;
+static char *demangle(const char *symbol, char *, size_t *, int *) {
+    return strlen(symbol) % 8 ? strdup(symbol + strlen("_Z")) : nullptr;
 }
 
 static void run(struct arena *arena, struct slice input) {

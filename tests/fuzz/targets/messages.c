@@ -54,12 +54,12 @@ static void run(struct arena *arena, struct slice input) {
             continue;
         require_same_bytes(wire_encode_in(arena, codec, message), input);
         if (codec == message_vec_codec)
-            pass_on(arena, input, (struct run_order){0});
+            pass_on(arena, input, (struct run_order){});
         else if (codec == runnable_codec)
-            pass_on(arena, (struct slice){0}, (struct run_order){RUN_TO_BIND, .runnable = input});
+            pass_on(arena, (struct slice){}, (struct run_order){RUN_TO_BIND, .runnable = input});
     }
     if (diagnostics_decode(input, diags_new(arena)))
-        pass_on(arena, (struct slice){0}, (struct run_order){RUN_FAILED, .diagnostics = input});
+        pass_on(arena, (struct slice){}, (struct run_order){RUN_FAILED, .diagnostics = input});
     const struct launch *launch = launch_decode(arena, input);
     if (launch)
         service_run(arena, launch);

@@ -21,7 +21,7 @@ static void require_same_code(const struct ptx_function *a, const struct ptx_fun
 
 static void print_and_parse(struct arena *arena, const struct ptx_module *module) {
     const char *printed = ptx_print(module).text;
-    const struct ptx_module *again = ptx_parse(arena, printed, NULL);
+    const struct ptx_module *again = ptx_parse(arena, printed, nullptr);
     if (again->unread)
         require_fail(printed, (int)again->unread_place.line, again->unread);
     struct map by_name = {.arena = arena};
@@ -36,7 +36,7 @@ static void print_and_parse(struct arena *arena, const struct ptx_module *module
 
 static void run(struct arena *arena, struct slice input) {
     const char *text = tidy_ptx(arena, input.bytes);
-    const struct ptx_module *module = ptx_parse(arena, text, NULL);
+    const struct ptx_module *module = ptx_parse(arena, text, nullptr);
     struct findings_options options = {FINDINGS_UNASSEMBLED, .targets = TARGET_BIT(TARGET_90a)};
     if (input.size % 2)
         options.launch = (struct findings_launch){"k", {3, 2, 1}, {64, 2, 1}, 256};

@@ -12,20 +12,20 @@ static bool is_same(struct slice a, struct slice b) {
 }
 
 static void run(struct arena *arena, struct slice body) {
-    struct plan plan = service_plan(arena, body, (struct plan_order){0});
+    struct plan plan = service_plan(arena, body, (struct plan_order){});
     if (!plan.target_count)
         return;
-    struct compile_unit unit = {0};
+    struct compile_unit unit = {};
     REQUIRE(wire_decode(arena, compile_unit_codec, plan.unit, &unit));
     bool is_direct = unit.is_ptx && unit.job.generated;
-    REQUIRE(!is_direct || !ptx_parse(arena, unit.job.source, NULL)->unread);
+    REQUIRE(!is_direct || !ptx_parse(arena, unit.job.source, nullptr)->unread);
     if (plan.launch.size) {
         const struct launch *launch = launch_decode(arena, plan.launch);
         REQUIRE(launch);
         service_run(arena, launch);
     }
     /* Explaining and running rely on a second visit that plans the same. */
-    struct plan_order second = {0};
+    struct plan_order second = {};
     if (is_direct && plan.device == RUN_SIMULATOR)
         second.run.stage = RUN_TO_BIND;
     struct plan again = service_plan(arena, body, second);

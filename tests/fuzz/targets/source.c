@@ -29,9 +29,9 @@ static void check_tokens(const char *text) {
 /* In place of NVRTC, a name's length decides what is said of it. */
 static log_entries probe(const struct unit *unit) {
     static const char *const verdicts[] = {
-        NULL, NULL, "A namespace scope variable without memory space annotations",
+        nullptr, nullptr, "A namespace scope variable without memory space annotations",
         "identifier is undefined", "host functions are not allowed in JIT mode"};
-    log_entries entries = {0};
+    log_entries entries = {};
     for (const struct unit_file *file = unit->files; file < unit->files + unit->file_count;
          file++) {
         struct cpp_lexer lexer = {.at = file->text};

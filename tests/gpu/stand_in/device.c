@@ -23,7 +23,7 @@ static bool initialised;
 static int visible[MACHINE_GPUS];
 static int visible_count;
 
-__attribute__((constructor)) static void open_machine(void) {
+[[gnu::constructor]] static void open_machine() {
     static char folder[PATH_MAX];
     char path[PATH_MAX];
     Dl_info library;
@@ -32,7 +32,7 @@ __attribute__((constructor)) static void open_machine(void) {
     machine_folder = dirname(folder);
     (void)snprintf(path, sizeof path, "%s/machine", machine_folder);
     int fd = open(path, O_RDWR);
-    machine = mmap(NULL, sizeof *machine, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    machine = mmap(nullptr, sizeof *machine, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (machine == MAP_FAILED)
         abort();
     close(fd);
@@ -44,7 +44,7 @@ CUresult violate(const char *rule) {
     return CUDA_ERROR_INVALID_VALUE;
 }
 
-void require_lock(void) {
+void require_lock() {
     char path[PATH_MAX];
     (void)snprintf(path, sizeof path, "%s/" MACHINE_LOCKS "/" MACHINE_UUID ".lock", machine_folder,
                    (unsigned)(gpu - machine->gpus));
@@ -62,7 +62,7 @@ static bool has_uuid(int number, const char *uuid) {
 }
 
 /* What the real cuInit is known to need of a sandbox. */
-static bool system_allows_start(void) {
+static bool system_allows_start() {
     char path[PATH_MAX];
     (void)snprintf(path, sizeof path, "/proc/self/task/%d/comm", (int)gettid());
     const int needed[] = {open(path, O_WRONLY | O_CREAT | O_TRUNC, 0), open("/dev/null", O_RDWR),
@@ -95,7 +95,7 @@ CUresult cuGetErrorName(CUresult error, const char **pStr) {
             : error == CUDA_ERROR_ASSERT        ? "CUDA_ERROR_ASSERT"
             : error == CUDA_ERROR_LAUNCH_FAILED ? "CUDA_ERROR_LAUNCH_FAILED"
             : error == CUDA_ERROR_OUT_OF_MEMORY ? "CUDA_ERROR_OUT_OF_MEMORY"
-                                                : NULL;
+                                                : nullptr;
     return *pStr ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
@@ -169,7 +169,7 @@ CUresult cuCtxSetCurrent(CUcontext ctx) {
  */
 #define ENTRY(name, version)                                \
     {                                                       \
-#name, version, (void *)(PFN_##name##_v##version) { \
+        #name, version, (void *)(PFN_##name##_v##version) { \
             name                                            \
         }                                                   \
     }
@@ -225,7 +225,7 @@ CUresult cuGetProcAddress(const char *symbol, void **pfn, int cudaVersion, cuuin
     REQUIRE(flags != CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM);
     if (cudaVersion > machine->version)
         return CUDA_ERROR_INVALID_VALUE;
-    *pfn = NULL;
+    *pfn = nullptr;
     for (size_t i = 0; i < sizeof entries / sizeof entries[0]; i++) {
         if (strcmp(entries[i].name, symbol) == 0) {
             REQUIRE(cudaVersion == entries[i].version);
@@ -239,7 +239,7 @@ CUresult cuGetProcAddress(const char *symbol, void **pfn, int cudaVersion, cuuin
 
 /* NVML. */
 
-int nvmlInit_v2(void);
+int nvmlInit_v2();
 int nvmlDeviceGetHandleByUUID(const char *uuid, struct machine_gpu **device);
 int nvmlDeviceGetClockInfo(const struct machine_gpu *device, int type, unsigned *mhz);
 int nvmlDeviceGetCurrentClocksEventReasons(struct machine_gpu *device, unsigned long long *reasons);
@@ -248,7 +248,7 @@ int nvmlDeviceGetComputeRunningProcesses_v3(struct machine_gpu *device, unsigned
 
 enum { NVML_ERROR_NOT_FOUND = 6, NVML_ERROR_INSUFFICIENT_SIZE = 7 };
 
-int nvmlInit_v2(void) {
+int nvmlInit_v2() {
     return 0;
 }
 
@@ -262,8 +262,7 @@ int nvmlDeviceGetHandleByUUID(const char *uuid, struct machine_gpu **device) {
 }
 
 /* The types are graphics, SM, memory and video. */
-int nvmlDeviceGetClockInfo(const struct machine_gpu *device, int type, unsigned *mhz) {
-    (void)device;
+int nvmlDeviceGetClockInfo(const struct machine_gpu *, int type, unsigned *mhz) {
     *mhz = 1000 * (unsigned)type + 500;
     return 0;
 }

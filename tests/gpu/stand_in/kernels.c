@@ -45,8 +45,7 @@ static void play_gate(const struct work *work) {
     host_is_ahead = true;
 }
 
-static void play_mark(const struct work *work) {
-    (void)work;
+static void play_mark(const struct work *) {
     stream_print(PRINTED_MARK);
 }
 
@@ -76,8 +75,7 @@ static void play_copy(const struct work *work) {
         *word(work, 1, i) = *word(work, 0, i);
 }
 
-static void play_trip(const struct work *work) {
-    (void)work;
+static void play_trip(const struct work *) {
     sticky_error = CUDA_ERROR_LAUNCH_FAILED;
 }
 
@@ -93,7 +91,7 @@ static void play_spin(const struct work *work) {
     double start_ms = clock_ms();
     uint64_t ns = PARAM(uint64_t, 0);
     gpu->spinning++;
-    nanosleep(&(struct timespec){(time_t)(ns / 1000000000), (long)(ns % 1000000000)}, NULL);
+    nanosleep(&(struct timespec){(time_t)(ns / 1000000000), (long)(ns % 1000000000)}, nullptr);
     while (gpu->held)
         usleep(1000);
     gpu->spinning--;
@@ -195,7 +193,7 @@ static bool opened(int fd) {
 }
 
 /* Each of these touches only the test's own folder and daemon, and changes nothing. */
-static int count_freedoms(void) {
+static int count_freedoms() {
     char outside[PATH_MAX];
     char own[PATH_MAX];
     (void)snprintf(outside, sizeof outside, "%s/../" MACHINE_SECRET, machine_folder);

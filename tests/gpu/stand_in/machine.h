@@ -3,7 +3,6 @@
 #pragma once
 
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 enum { MACHINE_GPUS = 4, MACHINE_LOG = 64, MACHINE_FREEDOMS = 4, VIOLATION_SIZE = 256 };

@@ -24,7 +24,7 @@ static size_t uncleared_count;
 
 static struct allocation *allocation_of(CUdeviceptr address) {
     size_t index = (address >> ADDRESS_SHIFT) - 1;
-    return index < MOST_ALLOCATIONS && allocations[index].bytes ? &allocations[index] : NULL;
+    return index < MOST_ALLOCATIONS && allocations[index].bytes ? &allocations[index] : nullptr;
 }
 
 static CUdeviceptr address_of(const struct allocation *allocation) {
@@ -32,7 +32,7 @@ static CUdeviceptr address_of(const struct allocation *allocation) {
 }
 
 CUdeviceptr memory_new(size_t bytes) {
-    struct allocation *unused = NULL;
+    struct allocation *unused = nullptr;
     size_t total = bytes;
     for (struct allocation *each = allocations; each < allocations + MOST_ALLOCATIONS; each++) {
         unused = each->bytes ? unused : each;
@@ -42,7 +42,7 @@ CUdeviceptr memory_new(size_t bytes) {
         return 0;
     *unused = (struct allocation){
         .size = bytes,
-        .bytes = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)};
+        .bytes = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)};
     memset(unused->bytes, JUNK, bytes < L2_BYTES ? bytes : L2_BYTES);
     return address_of(unused);
 }
@@ -59,7 +59,7 @@ void memory_delete(CUdeviceptr address) {
     struct allocation *allocation = allocation_of(address);
     remember(allocation->bytes, allocation->size);
     munmap(allocation->bytes, allocation->size);
-    *allocation = (struct allocation){0};
+    *allocation = (struct allocation){};
 }
 
 void *memory_at(CUdeviceptr address, size_t bytes) {
@@ -67,7 +67,7 @@ void *memory_at(CUdeviceptr address, size_t bytes) {
     size_t offset = allocation ? address - address_of(allocation) : 0;
     return allocation && offset <= allocation->size && bytes <= allocation->size - offset
                ? allocation->bytes + offset
-               : NULL;
+               : nullptr;
 }
 
 unsigned memory_count(int word) {
@@ -226,7 +226,7 @@ CUresult cuMemcpy3D(const CUDA_MEMCPY3D *pCopy) {
 }
 
 CUarray image_array(unsigned long long object) {
-    return object - 1 < MOST_OBJECTS ? objects[object - 1] : NULL;
+    return object - 1 < MOST_OBJECTS ? objects[object - 1] : nullptr;
 }
 
 static CUresult create_object(unsigned long long *object, const CUDA_RESOURCE_DESC *resource) {
@@ -244,7 +244,7 @@ static CUresult destroy_object(unsigned long long object) {
     ENTER();
     REQUIRE(image_array(object) && stream_is_idle());
     objects[object - 1]->objects--;
-    objects[object - 1] = NULL;
+    objects[object - 1] = nullptr;
     return CUDA_SUCCESS;
 }
 

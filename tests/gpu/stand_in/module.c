@@ -17,7 +17,7 @@ enum {
 };
 
 /* A job lasts from loading its cubin to unloading it, or until its process has been reaped. */
-static void claim_gpu(void) {
+static void claim_gpu() {
     char path[PATH_MAX];
     int user = atomic_exchange(&gpu->user, getpid());
     (void)snprintf(path, sizeof path, "/proc/%d", user);
@@ -82,18 +82,18 @@ static bool read_cubin_params(CUfunction function) {
         }
         at += 4 + (record[0] == SIZED_RECORD ? (size_t)(record[2] | record[3] << 8) : 0);
     }
-    return bytes != NULL;
+    return bytes != nullptr;
 }
 
 static bool read_ptx_params(CUfunction function) {
     char head[PATH_MAX];
     (void)snprintf(head, sizeof head, ".entry %s(", function->name);
     const char *at = strstr(function->module->image, head);
-    for (const char *end = at ? strchr(at, ')') : NULL;
+    for (const char *end = at ? strchr(at, ')') : nullptr;
          end && (at = strstr(at + 1, ".param .u")) && at < end;)
         function->param_sizes[function->param_count++] =
-            strtoul(at + strlen(".param .u"), NULL, 10) / CHAR_BIT;
-    return strstr(function->module->image, head) != NULL;
+            strtoul(at + strlen(".param .u"), nullptr, 10) / CHAR_BIT;
+    return strstr(function->module->image, head) != nullptr;
 }
 
 CUresult cuModuleGetFunction(CUfunction *hfunc, CUmodule hmod, const char *name) {

@@ -16,7 +16,7 @@ enum { MULTIPROCESSORS = 4, THREADS_PER_MULTIPROCESSOR = 1024, MEMORY_BYTES = 10
 
 extern struct machine *machine;
 extern const char *machine_folder;
-extern struct machine_gpu *gpu; /* that of the current context, or NULL */
+extern struct machine_gpu *gpu; /* that of the current context, or nullptr */
 extern CUresult sticky_error;
 
 CUresult violate(const char *rule);
@@ -30,13 +30,13 @@ CUresult violate(const char *rule);
 /* Opens each call that needs a context. */
 #define ENTER()                  \
     do {                         \
-        REQUIRE(gpu != NULL);    \
+        REQUIRE(gpu != nullptr); \
         if (sticky_error)        \
             return sticky_error; \
     } while (0)
 
 /* Records a violation unless some other process holds the GPU's lock. */
-void require_lock(void);
+void require_lock();
 
 /* memory.c */
 
@@ -59,7 +59,7 @@ struct tiled_map {
 CUdeviceptr memory_new(size_t bytes);
 void memory_delete(CUdeviceptr address);
 
-/* NULL unless all of it lies in one allocation. */
+/* nullptr unless all of it lies in one allocation. */
 void *memory_at(CUdeviceptr address, size_t bytes);
 
 /* How many words of live memory, and of memory that was freed without being cleared, are `word`. */
@@ -97,14 +97,14 @@ struct work {
     CUfunction function;
     CUlaunchConfig config;
     unsigned cluster_blocks;
-    _Alignas(8) unsigned char params[MOST_PARAMS][PARAM_BYTES];
+    alignas(8) unsigned char params[MOST_PARAMS][PARAM_BYTES];
 };
 
 CUresult stream_queue(const struct work *work);
-bool stream_is_idle(void);
+bool stream_is_idle();
 
 /* Does the queued work, prints what it printed, and returns the sticky error. */
-CUresult stream_drain(void);
+CUresult stream_drain();
 
 void stream_print(const char *text);
 

@@ -37,11 +37,11 @@ CUresult stream_queue(const struct work *work) {
     return CUDA_SUCCESS;
 }
 
-bool stream_is_idle(void) {
+bool stream_is_idle() {
     return queued == 0;
 }
 
-CUresult stream_drain(void) {
+CUresult stream_drain() {
     require_lock();
     for (size_t i = 0; i < queued && !sticky_error; i++)
         queue[i].run(&queue[i]);
@@ -54,7 +54,7 @@ CUresult stream_drain(void) {
     return sticky_error;
 }
 
-CUresult cuCtxSynchronize(void) {
+CUresult cuCtxSynchronize() {
     ENTER();
     return stream_drain();
 }
