@@ -68,7 +68,7 @@ static void *run_writer(void *unused) {
 static bool put(const char *line, size_t size) {
     if (!lines.buffered)
         return is_writable(0) && write(STDERR_FILENO, line, size) > 0;
-    if (lines.length + size > BUFFER_BYTES)
+    if (lines.length > BUFFER_BYTES - size)
         return false;
     memcpy(buffers[lines.filling] + lines.length, line, size);
     lines.length += size;

@@ -161,6 +161,8 @@ static bool restrict_calls(const struct sandbox *sandbox) {
         ok &=
             allow_call_if(filter, SCMP_SYS(openat), SCMP_A2(SCMP_CMP_MASKED_EQ, O_ACCMODE, O_RDWR));
     }
+    /* For fdopen(), whose failure NVRTC 13.5 does not survive. */
+    ok &= allow_call_if(filter, SCMP_SYS(fcntl), SCMP_A1(SCMP_CMP_EQ, F_GETFL, 0));
     /* NVRTC adjusts its own stack limit, and abort() signals its own process. */
     ok &= allow_call_if(filter, SCMP_SYS(prlimit64), SCMP_A0(SCMP_CMP_EQ, 0, 0));
     ok &= allow_call_if(filter, SCMP_SYS(tgkill), SCMP_A0(SCMP_CMP_EQ, (scmp_datum_t)getpid(), 0));
