@@ -13,12 +13,10 @@
 #include "core/base/clock.h"
 #include "core/base/text.h"
 
-enum {
-    FIRST_PAUSE_MS = 50,
-    LONGEST_PAUSE_MS = 2000,
-    RETRIES_IF_BROKEN = 3,
-    DEFAULT_RETRY_SECONDS = 60
-};
+constexpr int FIRST_PAUSE_MS = 50;
+constexpr int LONGEST_PAUSE_MS = 2000;
+constexpr int RETRIES_IF_BROKEN = 3;
+constexpr uint32_t DEFAULT_RETRY_SECONDS = 60;
 
 static const char *setting(const char *flag, const char *variable) {
     const char *value = flag ? flag : getenv(variable);

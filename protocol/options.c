@@ -213,11 +213,13 @@ static const char *macro_fault(const struct option *row, const char *value) {
     const char *backslash = strrchr(value, '\\');
     size_t length = isdigit((unsigned char)*value) ? 0 : strspn(value, name_characters);
     if (row->value == VALUE_NAME)
+        /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): strspn() stops at the end */
         return length && !value[length] ? nullptr : "it takes a macro's name";
     if (strpbrk(value, "\r\n") || (backslash && !backslash[1]))
         return "a definition is one line; put a longer one in `headers`";
     if (strstr(value, " -D") || strstr(value, " --"))
         return "give each option as an item of its own";
+    /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): strspn() stops at the end */
     return length && strchr("=(", value[length]) ? nullptr : "write -DNAME or -DNAME=VALUE";
 }
 

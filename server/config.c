@@ -120,6 +120,7 @@ static void variable_name(const struct setting *setting, char name[NAME_SIZE]) {
 static uint32_t parse_number(const struct setting *setting, const char *origin, const char *text) {
     char *end;
     unsigned long long number = strtoull(text, &end, 10);
+    /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): isdigit()'s table covers every byte */
     if (!isdigit((unsigned char)*text) || *end || number < setting->least || number > setting->most)
         FAIL("%s takes a whole number from %u to %u, not `%s`", origin, setting->least,
              setting->most, text);

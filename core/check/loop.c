@@ -133,6 +133,7 @@ static void check_for(struct checker *checker, const struct ast_stmt *ast, struc
     check_loop_body(checker, ast, stmt);
     check_forget(checker, outer);
     for (size_t i = 0; i < bound.count; i++)
+        /* NOLINTNEXTLINE(*ArrayBound): check_bind_fields() allows two axes */
         checker->bound[bound.axes[i].builtin][bound.axes[i].axis] = nullptr;
 }
 

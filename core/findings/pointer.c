@@ -71,7 +71,7 @@ static struct estimate change_bits(struct operation operation, struct estimate p
     if (mask.origin || (is_and ? mask.high >= 0 : mask.low < 0) || most_changed > UINT16_MAX)
         return apply_to_bits(operation, pointer, mask);
     unsigned zero_bits = MIN(pointer.origin->align_bits, trailing_zeros(pointer.origin->position));
-    if (pointer.is_moved || most_changed >> zero_bits == 0)
+    if (pointer.is_moved || most_changed >> MIN(zero_bits, 16) == 0)
         return apply_to_offset(operation, pointer, mask);
     struct estimate address = apply_to_bits(operation, pointer, mask);
     pointer.is_moved = true;

@@ -248,6 +248,7 @@ struct linear algebra_apply(struct algebra *algebra, const struct expr *like,
     wide head[] = {like->op << 8 | like->type, (wide)(uintptr_t)like->symbol};
     buf_append(&key, head, sizeof head);
     for (size_t i = 0; i < like->count; i++) {
+        /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): there is a form for each argument */
         buf_append(&key, (wide[]){args[i].constant, (wide)args[i].terms.count}, sizeof(wide[2]));
         VEC_EACH (term, &args[i].terms)
             buf_append(&key, (wide[]){(wide)term->atom->symbol->id, term->factor}, sizeof(wide[2]));

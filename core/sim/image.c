@@ -1,7 +1,9 @@
 /* Textures and surfaces (CUDA C++ Programming Guide, "Texture Fetching" and "Surface Memory"). */
 #include "core/sim/machine.h"
 
-enum { AXES = 3, CHANNELS = 4, WEIGHT_STEPS = 256 };
+constexpr int AXES = 3;
+constexpr int CHANNELS = 4;
+constexpr int WEIGHT_STEPS = 256;
 
 /* The image that a lane names, and the slots of its coordinates. */
 struct view {

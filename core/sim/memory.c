@@ -24,7 +24,7 @@ static const char *space_text(enum isa_space space) {
         [ISA_SPACE_GENERIC] = "generic", [ISA_SPACE_GLOBAL] = "global",
         [ISA_SPACE_SHARED] = "shared",   [ISA_SPACE_SHARED_CLUSTER] = "shared",
         [ISA_SPACE_LOCAL] = "local",     [ISA_SPACE_CONST] = "constant",
-        [ISA_SPACE_PARAM] = "parameter"};
+        [ISA_SPACE_PARAM] = "parameter", [ISA_SPACE_TENSOR] = "tensor"};
     return texts[space];
 }
 

@@ -9,7 +9,8 @@
 #include "core/run/bytes.h"
 #include "core/sim/code.h"
 
-enum { REGION_SHIFT = 40, REGION_SHARED = 1, REGION_LOCAL, REGION_CODE, REGION_FIRST_OBJECT };
+enum { REGION_SHIFT = 40 };
+enum { REGION_SHARED = 1, REGION_LOCAL, REGION_CODE, REGION_FIRST_OBJECT };
 
 /* No two of these agree in their low 32 bits, so that a wrong conversion shows. */
 #define GENERIC_SHARED (((uint64_t)REGION_SHARED << REGION_SHIFT) + 0x40000000)

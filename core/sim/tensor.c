@@ -36,6 +36,7 @@ struct tile tile_of(struct machine *machine, const struct operation *op, unsigne
     }
     tile.bytes = (uint32_t)wide_min(bytes, UINT32_MAX);
     fault.code = DIAG_MISALIGNED;
+    /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): a tensor map has rank 1 to 5 */
     if (tile.origin[buffer->rank - 1] * size % CHUNK_BYTES)
         fault_raise(machine, fault,
                     "copies a box whose first coordinate, %lld, is not at a multiple of %d bytes",

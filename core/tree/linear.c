@@ -35,6 +35,7 @@ void linear_add_term(struct arena *arena, struct linear *form, struct expr *atom
     }
     term->factor += factor;
     if (!term->factor) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullPointerArithm): `term` is one of the items */
         size_t after = --form->terms.count - (size_t)(term - form->terms.items);
         memmove(term, term + 1, after * sizeof *term);
     }

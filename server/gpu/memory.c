@@ -86,6 +86,7 @@ static void pass(const struct memory *memory, const struct launch_buffer *buffer
     case PASS_TEXTURE:
     case PASS_SURFACE:
         placement->image = image_create(buffer);
+        /* NOLINTNEXTLINE(*NullPointerArithm): with a buffer, there is a stretch */
         image_upload(buffer, placement->image, memory->before + placement->offset);
         memcpy(param, &placement->image.object, sizeof placement->image.object);
         break;

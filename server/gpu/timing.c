@@ -3,7 +3,8 @@
 #include "core/base/clock.h"
 #include "server/gpu/printed.h"
 
-enum { WARM_UP_MS = 25, CLOCK_READING_MS = 100 };
+constexpr int WARM_UP_MS = 25;
+constexpr int CLOCK_READING_MS = 100;
 
 /* In microseconds. Behind the gate, the events and the kernel run with no wait for the host. */
 static double launch_timed(const struct timing *timing) {

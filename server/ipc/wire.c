@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { LONGEST_MS = 1000000000 };
+constexpr int LONGEST_MS = 1000000000;
 
 struct wire {
     struct arena *arena;

@@ -149,10 +149,10 @@ static pid_t start_worker(struct arena *arena, const struct worker_setup *setup,
     if (pid != 0)
         return pid;
     int null = open("/dev/null", O_RDWR);
-    bool ok = prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == spawner &&
+    bool ok = null >= 0 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == spawner &&
               dup2(socket, WORKER_FD) == WORKER_FD;
-    for (int fd = 0; fd < WORKER_FD; fd++)
-        ok &= dup2(null, fd) == fd;
+    for (int fd = 0; ok && fd < WORKER_FD; fd++)
+        ok = dup2(null, fd) == fd;
     closefrom(WORKER_FD + 1);
     _exit(ok ? worker_main(arena, setup, command, after_crash) : EXIT_FAILURE);
 }

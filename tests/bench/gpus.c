@@ -8,7 +8,9 @@
 #define TRIP_ROW "stand-in GPUs: round trip of a cached run"
 
 /* Long enough to hold a gap that is left for TVM. */
-enum { LOAD_MS = 10000, CLIENTS = 16, TRIPS = 501 };
+constexpr int LOAD_MS = 10000;
+constexpr int CLIENTS = 16;
+constexpr int TRIPS = 501;
 
 static double busy_ms(const struct machine *machine) {
     double total = 0;

@@ -52,6 +52,7 @@ void *realloc(void *ptr, size_t size) {
 
 /* AddressSanitizer calls it as a thread starts, and gives up if it fails. */
 int pthread_getattr_np(pthread_t th, pthread_attr_t *attr) {
+    /* NOLINTNEXTLINE(readability-redundant-parentheses): they are typeof's own */
     typeof(pthread_getattr_np) *next;
     *(void **)&next = dlsym(RTLD_NEXT, "pthread_getattr_np");
     spared = true;

@@ -67,6 +67,8 @@ static bool dial(struct client *client) {
                                   .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     struct timeval hang = {.tv_sec = HANG_SECONDS};
     client->socket = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (client->socket < 0)
+        return false;
     setsockopt(client->socket, SOL_SOCKET, SO_RCVTIMEO, &hang, sizeof hang);
     setsockopt(client->socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
     return connect(client->socket, (struct sockaddr *)&address, sizeof address) == 0;

@@ -19,6 +19,8 @@ static const char *log_path(const struct daemon *daemon) {
 
 [[noreturn]] static void become_daemon(const struct daemon *daemon, struct daemon_options options) {
     int log = open(log_path(daemon), O_WRONLY | O_CREAT | O_APPEND, S_IRUSR | S_IWUSR);
+    if (log < 0)
+        _exit(EXIT_FAILURE);
     dup2(log, STDOUT_FILENO);
     dup2(log, STDERR_FILENO);
     prctl(PR_SET_PDEATHSIG, SIGKILL);

@@ -294,8 +294,7 @@ static void write_scope(struct generator *g, int depth) {
         static const char *const windows[] = {
             "view row = out_uint32[id, 0:8]\nview part = row[3:7]\n",
             "view rows = out_uint32[id : id + 1, 1:8]\nview part = rows[0, 2:6]\n",
-            ("view rows = out_uint32[id : id + 1, 1:8]\nview row = rows[0, 1:7]\n"
-             "view part = row[2:6]\n"),
+            "view all = out_uint32[id:id+1, 1:8]\nview row = all[0, 1:7]\nview part = row[2:6]\n",
         };
         buf_puts(&g->out, ANY_OF(g, windows));
         expand(g, "part[floormod($i, 4)] = $I\n", 2);

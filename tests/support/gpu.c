@@ -40,6 +40,7 @@ static void link_library(const char *folder, const char *name) {
     const char *library = getenv("PTXD_STAND_IN");
     char *path = realpath(library ? library : "build/stand-in.so", nullptr);
     assert_non_null(path);
+    /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): the assertion does not return */
     assert_int_equal(symlink(path, format("%s/%s", folder, name)), 0);
     free(path);
 }

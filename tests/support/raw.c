@@ -13,6 +13,7 @@ int raw_send(const struct daemon *daemon, const char *text) {
     int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
     struct timeval hang = {.tv_sec = HANG_SECONDS};
     assert_int_equal(setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &hang, sizeof hang), 0);
+    /* NOLINTNEXTLINE(clang-analyzer-unix.StdCLibraryFunctions): a failure of socket() fails here */
     assert_int_equal(connect(fd, (struct sockaddr *)&address, sizeof address), 0);
     assert_int_equal(send(fd, text, strlen(text), MSG_NOSIGNAL), strlen(text));
     return fd;

@@ -39,7 +39,7 @@ json_t *parse_or_null(const char *bytes, size_t size);
 char *dump(const json_t *value);
 
 /* Long enough to mean a hang, not a busy machine. */
-enum { HANG_SECONDS = 120 };
+constexpr int HANG_SECONDS = 120;
 
 /* Polls. */
 #define WAIT_UNTIL(condition)                                                              \

@@ -13,6 +13,7 @@ static bool file_is_mapped() {
     FILE *maps = fopen("/proc/self/maps", "re");
     assert_non_null(maps);
     bool found = false;
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Stream): the assertion does not return */
     for (char line[512]; fgets(line, sizeof line, maps);)
         found |= strstr(line, "memfd:head") != nullptr;
     assert_int_equal(fclose(maps), 0);

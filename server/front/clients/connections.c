@@ -11,7 +11,7 @@
 #include "server/front/loop.h"
 
 /* With every connection taken, one that has shown no token for this long is closed. */
-enum { GRACE_MS = 1000 };
+constexpr int GRACE_MS = 1000;
 
 static void make_room(void *unused);
 

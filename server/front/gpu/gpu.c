@@ -13,15 +13,13 @@
 #include "server/gpu/runner.h"
 #include "server/log.h"
 
-enum {
-    /* For what is not the user's kernel: a start, filling and copying buffers, judging them. */
-    CHORE_LIMIT_MS = 120000,
-    /* Finishing a short job that nobody wants any more is cheaper than a new runner. */
-    ABANDONED_JOB_MS = 1000,
-    REAP_LIMIT_MS = 30000,
-    FIRST_RETRY_MS = 500,
-    LONGEST_RETRY_MS = 60000,
-};
+/* For what is not the user's kernel: a start, filling and copying buffers, judging them. */
+constexpr int CHORE_LIMIT_MS = 120000;
+/* Finishing a short job that nobody wants any more is cheaper than a new runner. */
+constexpr int ABANDONED_JOB_MS = 1000;
+constexpr int REAP_LIMIT_MS = 30000;
+constexpr int FIRST_RETRY_MS = 500;
+constexpr int LONGEST_RETRY_MS = 60000;
 
 void gpu_job_fail(struct gpu_job *job, enum diag_code code, const char *pointer, const char *help,
                   const char *format, ...) {

@@ -14,14 +14,12 @@
 #include "core/base/arena.h"
 #include "core/base/clock.h"
 
-enum {
-    /* TVM tries its lock every 100 ms and never queues, so a busy daemon must leave it gaps. They
-     * start at multiples of a period of the machine's clock, so that all daemons leave the same. */
-    TVM_GAP_MS = 115,
-    TVM_PERIOD_MS = 5000,
-    /* Waiting for long jobs to end makes a gap dear; the next one is then put off. */
-    WORK_PER_PAUSE = 50,
-};
+/* TVM tries its lock every 100 ms and never queues, so a busy daemon must leave it gaps. They
+ * start at multiples of a period of the machine's clock, so that all daemons leave the same. */
+constexpr int TVM_GAP_MS = 115;
+constexpr int TVM_PERIOD_MS = 5000;
+/* Waiting for long jobs to end makes a gap dear; the next one is then put off. */
+constexpr int WORK_PER_PAUSE = 50;
 
 static const char *own_folder;
 static char tvm_folder[PATH_MAX];

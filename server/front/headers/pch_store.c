@@ -15,13 +15,11 @@
 #include "server/front/workers/pool.h"
 #include "server/ipc/digest.h"
 
-enum {
-    MOST_ENTRIES = 512,
-    MOST_WAITING_BUILDS = 32,
-    BUILD_LIMIT_MS = 60000,
-    /* After a failure that may pass, such as a full disk. */
-    RETRY_MS = 60000,
-};
+constexpr int MOST_ENTRIES = 512;
+constexpr int MOST_WAITING_BUILDS = 32;
+constexpr int BUILD_LIMIT_MS = 60000;
+/* After a failure that may pass, such as a full disk. */
+constexpr int RETRY_MS = 60000;
 
 enum pch_state { PCH_SEEN, PCH_BUILDING, PCH_READY, PCH_REFUSED };
 

@@ -18,14 +18,12 @@
 #include "server/log.h"
 #include "server/thread.h"
 
-enum {
-    READ_LIMIT_MS = 2000,
-    PROBE_DELAY_MS = 1000,
-    COMPLAINT_INTERVAL_MS = 60000,
-    MOST_UNWRITTEN_BYTES = 128 << 20,
-    STOP_WAIT_SECONDS = 5,
-    FAULT_SIZE = 200,
-};
+constexpr int READ_LIMIT_MS = 2000;
+constexpr int PROBE_DELAY_MS = 1000;
+constexpr int COMPLAINT_INTERVAL_MS = 60000;
+constexpr int MOST_UNWRITTEN_BYTES = 128 << 20;
+constexpr int STOP_WAIT_SECONDS = 5;
+constexpr int FAULT_SIZE = 200;
 
 enum errand_kind { ERRAND_OPEN, ERRAND_GET, ERRAND_PUT };
 

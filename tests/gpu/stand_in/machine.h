@@ -5,7 +5,10 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-enum { MACHINE_GPUS = 4, MACHINE_LOG = 64, MACHINE_FREEDOMS = 4, VIOLATION_SIZE = 256 };
+constexpr int MACHINE_GPUS = 4;
+constexpr int MACHINE_LOG = 64;
+constexpr int MACHINE_FREEDOMS = 4;
+constexpr int VIOLATION_SIZE = 256;
 
 /* What each launch of a kernel costs on the stand-in's own clock, which events read. */
 enum { KERNEL_NS = 8000, LAUNCH_GAP_NS = 5000, COLD_CACHE_NS = 2000 };
