@@ -100,6 +100,8 @@ static struct ptx_operand parse_scalar(struct parser *parser) {
     operand.is_minus = sign == '-';
     if (*parser->at == '+' || *parser->at == '-')
         operand.value = (int64_t)((uint64_t)operand.value + parse_count(parser));
+    if (operand.kind == PTX_VECTOR && (operand.value || operand.is_not || operand.is_minus))
+        scan_fail(parser, "a vector takes no sign or offset");
     return operand;
 }
 
