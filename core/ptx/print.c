@@ -82,12 +82,14 @@ static void print_operand(struct printer *printer, const struct ptx_operand *ope
     struct buf *out = &printer->out;
     buf_puts(out, operand->is_address ? "[" : operand->is_not ? "!" : operand->is_minus ? "-" : "");
     int64_t offset = print_base(printer, operand);
+    if (operand->select && !operand->is_address)
+        buf_printf(out, ".%s", operand->select);
     if (offset) {
         buf_putc(out, '+');
         print_integer(out, offset);
     }
     buf_puts(out, operand->is_address ? "]" : "");
-    if (operand->select)
+    if (operand->select && operand->is_address)
         buf_printf(out, ".%s", operand->select);
 }
 
