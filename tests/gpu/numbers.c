@@ -75,7 +75,8 @@ static uint64_t draw_real(struct real_format format, enum number_range range, ui
                         : range == NUMBERS_MODERATE ? bias - 2 + random_below(state, 4)
                                                     : bias + random_below(state, 2);
     uint64_t fraction = range == NUMBERS_WHOLE ? 0 : draw_fraction(format, state);
-    return (random_below(state, 2) << format.exponent | exponent) << format.fraction | fraction;
+    uint64_t sign = random_below(state, 2) * (low_bits(format.exponent) + 1);
+    return (sign | exponent) << format.fraction | fraction;
 }
 
 uint64_t number_draw(struct isa_type type, enum number_range range, uint64_t *state) {

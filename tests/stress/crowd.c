@@ -162,7 +162,7 @@ static bool ask_once(struct client *client, const struct question *question, uin
     errno = 0;
     bool sent = (client->socket >= 0 || dial(client)) &&
                 send_text(client, text, size, manner == MANNER_SLOW);
-    if (manner == MANNER_HALF_CLOSES)
+    if (manner == MANNER_HALF_CLOSES && client->socket >= 0)
         shutdown(client->socket, SHUT_WR);
     else if (manner == MANNER_VANISHES_WAITING)
         pause_up_to(client, VANISH_WITHIN_MS);
