@@ -86,7 +86,7 @@ uint64_t number_draw(struct isa_type type, enum number_range range, uint64_t *st
     if (!format.exponent)
         return draw_integer(type.bits, state) & low_bits(type.bits);
     uint64_t number = 0;
-    for (unsigned at = 0; at < type.bits; at += width_of(format))
+    for (unsigned at = 0; at < type.bits && at < 64; at += width_of(format))
         number |= draw_real(format, range, state) << at;
     return number;
 }
