@@ -240,7 +240,7 @@ void parse_statement(struct parser *parser) {
     struct ptx_operand *operands = pop_operands(parser, 0);
     await_labels(parser, operands, instruction.operand_count);
     /* An element, `a[1]`, is its address to these two and its memory to the others. */
-    if (instruction.operand_count == 2 && operands[1].is_address &&
+    if (instruction.operand_count == 2 && operands[1].kind == PTX_VARIABLE &&
         (word_is(name, "mov") || word_is(name, "cvta")))
         operands[1].is_address = false;
     instruction.operands = operands;

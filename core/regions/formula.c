@@ -2,7 +2,7 @@
  */
 #include "core/regions/algebra.h"
 
-enum { MOST_CASES = 64, MOST_INEQUALITIES = 48 };
+enum { MOST_CASES = 64, MOST_INEQUALITIES = 48, MOST_IN_ALL_CASES = 768 };
 
 struct formula formula_true() {
     static conjunction always;
@@ -50,18 +50,27 @@ static void add_inequality(struct algebra *algebra, conjunction *all, const stru
     VEC_PUSH(algebra->arena, all, *form);
 }
 
+static size_t count_inequalities(const struct formula *formula) {
+    size_t count = 0;
+    VEC_EACH (each, &formula->cases)
+        count += each->count;
+    return count;
+}
+
 struct formula formula_and(struct algebra *algebra, struct formula a, struct formula b) {
     a.loose = b.loose = a.loose || b.loose;
     if (is_true(&a) || is_true(&b))
         return is_true(&a) ? b : a;
-    if (a.cases.count * b.cases.count > MOST_CASES) {
+    size_t size = count_inequalities(&a) * b.cases.count + count_inequalities(&b) * a.cases.count;
+    if (a.cases.count * b.cases.count > MOST_CASES || size > MOST_IN_ALL_CASES) {
         a.loose = true;
         return a;
     }
     struct formula both = {.loose = a.loose};
     VEC_EACH (x, &a.cases) {
         VEC_EACH (y, &b.cases) {
-            conjunction all = {};
+            conjunction all = {.capacity = x->count + y->count};
+            all.items = ARENA_ARRAY(algebra->arena, struct linear, all.capacity);
             VEC_EACH (form, x)
                 VEC_PUSH(algebra->arena, &all, *form);
             VEC_EACH (form, y) {
