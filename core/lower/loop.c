@@ -63,11 +63,8 @@ static void lower_cycle(struct coder *coder, const struct stmt *stmt, struct ptx
     stretch_end(coder);
 }
 
-static void weigh_expr(struct expr **slot, bool written, void *weight) {
-    if (++*(size_t *)weight > MOST_COPIED_NODES)
-        return;
-    for (size_t i = 0; i < (*slot)->count; i++)
-        weigh_expr(&(*slot)->args[i], written, weight);
+static void weigh_expr(struct expr **slot, bool, void *weight) {
+    *(size_t *)weight += expr_size(*slot, MOST_COPIED_NODES);
 }
 
 /* Jumps, buffers and a kernel's own instructions are each lowered once. */

@@ -74,17 +74,6 @@ struct expr *algebra_name(struct algebra *algebra, const struct linear *form, en
     return linear_build(algebra->arena, &named, type, nowhere);
 }
 
-static bool is_within(const struct expr *expr, unsigned *operations) {
-    if (!*operations)
-        return false;
-    --*operations;
-    for (size_t i = 0; i < expr->count; i++) {
-        if (!is_within(expr->args[i], operations))
-            return false;
-    }
-    return true;
-}
-
 /* nullptr unless every argument is named. */
 static struct expr *name_operation(struct algebra *algebra, const struct expr *like,
                                    const struct linear *args) {
@@ -96,7 +85,7 @@ static struct expr *name_operation(struct algebra *algebra, const struct expr *l
                                 like->op == OP_LOAD ? DTYPE_INT64 : like->args[i]->type);
     }
     struct expr *name = expr_rebuild(algebra->arena, like, names);
-    return is_within(name, &(unsigned){DEEPEST_NAME}) ? name : nullptr;
+    return expr_size(name, DEEPEST_NAME) <= DEEPEST_NAME ? name : nullptr;
 }
 
 static struct formula where(struct algebra *algebra, struct formula condition, struct linear result,

@@ -110,15 +110,17 @@ static bool may_wrap(const struct expr *expr) {
     return is_linear && !expr->exact && dtype_bits(expr->type) <= 32;
 }
 
+static struct formula read_test(struct walk *walk, struct expr *condition, bool holds,
+                                struct formula *otherwise);
+
 static struct linear translate_choice(struct walk *walk, struct expr *condition, struct linear a,
                                       struct linear b) {
-    /* The condition is read twice, so each choice inside it doubles the work. */
+    /* Each choice inside the condition multiplies the cases of every question about this one. */
     struct formula when[] = {formula_true(), formula_true()};
     when[0].loose = when[1].loose = true;
     if (walk->open_choices < MOST_OPEN_CHOICES) {
         walk->open_choices++;
-        when[0] = walk_formula(walk, condition, true);
-        when[1] = walk_formula(walk, condition, false);
+        when[0] = read_test(walk, condition, true, &when[1]);
         walk->open_choices--;
     }
     return algebra_choice(&walk->oracle.algebra, when, a, b);
@@ -182,24 +184,39 @@ static enum op opposite(enum op comparison) {
     return opposites[comparison];
 }
 
-struct formula walk_formula(struct walk *walk, struct expr *condition, bool holds) {
+/* Unless `otherwise` is nullptr, the one reading also gives the formula for !holds. */
+static struct formula read_test(struct walk *walk, struct expr *condition, bool holds,
+                                struct formula *otherwise) {
     struct algebra *algebra = &walk->oracle.algebra;
     struct expr *const *args = condition->args;
     if (condition->op == OP_NOT)
-        return walk_formula(walk, args[0], !holds);
+        return read_test(walk, args[0], !holds, otherwise);
     if (op_info(condition->op)->rule == RULE_LOGIC) {
-        struct formula first = walk_formula(walk, args[0], holds);
-        return ((condition->op == OP_LOGICAL_AND) == holds ? formula_and : formula_or)(
-            algebra, first, walk_formula(walk, args[1], holds));
+        bool needs_both = (condition->op == OP_LOGICAL_AND) == holds;
+        struct formula not_second;
+        struct formula first = read_test(walk, args[0], holds, otherwise);
+        struct formula second = read_test(walk, args[1], holds, otherwise ? &not_second : nullptr);
+        if (otherwise)
+            *otherwise = (needs_both ? formula_or : formula_and)(algebra, *otherwise, not_second);
+        return (needs_both ? formula_and : formula_or)(algebra, first, second);
     }
     if (condition->op == OP_ERROR || (is_test(condition) && !dtype_is_ranged(args[0]->type))) {
         struct formula unknown = formula_true();
         unknown.loose = true;
+        if (otherwise)
+            *otherwise = unknown;
         return unknown;
     }
     bool compares = op_info(condition->op)->rule == RULE_COMPARISON;
     enum op op = compares ? condition->op : OP_NE;
+    op = holds ? op : opposite(op);
     struct linear left = walk_form(walk, is_test(condition) ? args[0] : condition);
-    return formula_compare(algebra, left, holds ? op : opposite(op),
-                           compares ? walk_form(walk, args[1]) : form_constant(0));
+    struct linear right = compares ? walk_form(walk, args[1]) : form_constant(0);
+    if (otherwise)
+        *otherwise = formula_compare(algebra, left, opposite(op), right);
+    return formula_compare(algebra, left, op, right);
+}
+
+struct formula walk_formula(struct walk *walk, struct expr *condition, bool holds) {
+    return read_test(walk, condition, holds, nullptr);
 }

@@ -89,6 +89,15 @@ static void touch(struct walk *walk, const struct context *context, const struct
     walk->found(walk, &access);
 }
 
+/* In a chain of `&&`, each operand's guard is all that came before it, and is read anew. */
+static const struct context *under_guard(struct walk *walk, const struct context *context,
+                                         struct expr *guard, bool holds) {
+    enum { LARGEST_GUARD = 128 };
+    return expr_size(guard, LARGEST_GUARD) > LARGEST_GUARD
+               ? in_doubt(walk, context)
+               : walk_branch(walk, context, guard, holds);
+}
+
 void walk_reads(struct walk *walk, const struct context *context, struct expr *expr) {
     if (!context || !expr->risky)
         return;
@@ -96,7 +105,7 @@ void walk_reads(struct walk *walk, const struct context *context, struct expr *e
         bool is_lazy = i && (expr->op == OP_SELECT || op_info(expr->op)->rule == RULE_LOGIC);
         bool holds = expr->op == OP_SELECT ? i == 1 : expr->op == OP_LOGICAL_AND;
         if (expr->args[i]->risky)
-            walk_reads(walk, is_lazy ? walk_branch(walk, context, expr->args[0], holds) : context,
+            walk_reads(walk, is_lazy ? under_guard(walk, context, expr->args[0], holds) : context,
                        expr->args[i]);
     }
     if (expr->op == OP_LOAD)

@@ -167,6 +167,13 @@ struct expr *expr_rewrite(struct arena *arena, struct expr *expr,
     return rewrite(changed ? expr_rebuild(arena, expr, args) : expr, context);
 }
 
+size_t expr_size(const struct expr *expr, size_t most) {
+    size_t size = 1;
+    for (size_t i = 0; i < expr->count && size <= most; i++)
+        size += expr_size(expr->args[i], most - size);
+    return size;
+}
+
 bool expr_equal(const struct expr *a, const struct expr *b) {
     if (a == b)
         return true;

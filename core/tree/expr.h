@@ -53,6 +53,9 @@ struct expr *expr_with(struct arena *arena, enum op op, struct expr *a, wide num
 struct expr *expr_rewrite(struct arena *arena, struct expr *expr,
                           struct expr *(*rewrite)(struct expr *node, void *context), void *context);
 
+/* Counts its nodes, but stops once they are more than `most`. */
+size_t expr_size(const struct expr *expr, size_t most);
+
 bool expr_equal(const struct expr *a, const struct expr *b);
 
 /* After expansion: whether it is a var, or an element of a local buffer at a constant index. */
