@@ -11,7 +11,7 @@ MAKEFLAGS += --jobs=$(shell nproc) --no-print-directory
 endif
 MAKEFLAGS += --no-builtin-rules
 .DELETE_ON_ERROR:
-.PHONY: all run farm test suite bench certify sweep packages tools clean always
+.PHONY: all run farm test suite sanitized-suite bench certify sweep packages tools clean always
 
 # Commands are shown in full with V=1.
 QUIET := $(if $(V),,@)
@@ -129,9 +129,14 @@ RUNS := $(addsuffix .run,$(TESTS) $(CERTIFY) $(BUILD)/sweep)
 export PTXC := $(abspath $(BUILD)/ptxc)
 .PHONY: $(RUNS)
 
-test: $(BUILD)/flags
-	@$(MAKE) --keep-going suite
-	@$(MAKE) --keep-going suite BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZED_CFLAGS)'
+# The two halves share the cores, so what both need is fetched first.
+test: $(BUILD)/flags | test-packages .tools
+	@$(MAKE) --keep-going sanitized-suite suite
+
+# NVRTC would fill the default quarantine many times over, at a cost of a tenth of the time.
+sanitized-suite:
+	@ASAN_OPTIONS=quarantine_size_mb=32:malloc_context_size=8 \
+	    $(MAKE) suite BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZED_CFLAGS)'
 
 suite: $(call only,$(RUNS))
 	$(if $^,,$(error no test program has "$(ONLY)" in its name))
