@@ -66,9 +66,7 @@ static struct ptx_operand parse_named(struct parser *parser) {
         return (struct ptx_operand){.kind = PTX_SINK};
     if (*parser->at == '(' && word_is(word, "generic")) {
         scan_expect(parser, '(');
-        if (!scan_starts_name(parser->at))
-            scan_fail(parser, "expected a name");
-        struct ptx_operand operand = names_find(parser, scan_name(parser));
+        struct ptx_operand operand = names_find(parser, scan_expect_name(parser));
         operand.is_generic = true;
         scan_expect(parser, ')');
         return operand;

@@ -66,6 +66,7 @@ struct word scan_dotted(struct parser *parser); /* without the dot */
 
 /* Each fails if it does not. */
 void scan_expect(struct parser *parser, char c);
+struct word scan_expect_name(struct parser *parser);
 const char *scan_new_name(struct parser *parser);
 const char *scan_string(struct parser *parser);
 

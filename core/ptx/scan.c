@@ -111,10 +111,15 @@ void scan_expect(struct parser *parser, char c) {
         scan_fail(parser, arena_printf(parser->arena, "expected `%c`", c));
 }
 
-const char *scan_new_name(struct parser *parser) {
+struct word scan_expect_name(struct parser *parser) {
     struct word word = scan_name(parser);
     if (!word.length)
         scan_fail(parser, "expected a name");
+    return word;
+}
+
+const char *scan_new_name(struct parser *parser) {
+    struct word word = scan_expect_name(parser);
     return word_text(parser, word);
 }
 

@@ -110,9 +110,6 @@ static bool may_wrap(const struct expr *expr) {
     return is_linear && !expr->exact && dtype_bits(expr->type) <= 32;
 }
 
-static struct formula read_test(struct walk *walk, struct expr *condition, bool holds,
-                                struct formula *otherwise);
-
 static struct linear translate_choice(struct walk *walk, struct expr *condition, struct linear a,
                                       struct linear b) {
     /* Each choice inside the condition multiplies the cases of every question about this one. */
@@ -120,7 +117,7 @@ static struct linear translate_choice(struct walk *walk, struct expr *condition,
     when[0].loose = when[1].loose = true;
     if (walk->open_choices < MOST_OPEN_CHOICES) {
         walk->open_choices++;
-        when[0] = read_test(walk, condition, true, &when[1]);
+        when[0] = walk_formula(walk, condition, true, &when[1]);
         walk->open_choices--;
     }
     return algebra_choice(&walk->oracle.algebra, when, a, b);
@@ -184,18 +181,18 @@ static enum op opposite(enum op comparison) {
     return opposites[comparison];
 }
 
-/* Unless `otherwise` is nullptr, the one reading also gives the formula for !holds. */
-static struct formula read_test(struct walk *walk, struct expr *condition, bool holds,
-                                struct formula *otherwise) {
+struct formula walk_formula(struct walk *walk, struct expr *condition, bool holds,
+                            struct formula *otherwise) {
     struct algebra *algebra = &walk->oracle.algebra;
     struct expr *const *args = condition->args;
     if (condition->op == OP_NOT)
-        return read_test(walk, args[0], !holds, otherwise);
+        return walk_formula(walk, args[0], !holds, otherwise);
     if (op_info(condition->op)->rule == RULE_LOGIC) {
         bool needs_both = (condition->op == OP_LOGICAL_AND) == holds;
         struct formula not_second;
-        struct formula first = read_test(walk, args[0], holds, otherwise);
-        struct formula second = read_test(walk, args[1], holds, otherwise ? &not_second : nullptr);
+        struct formula first = walk_formula(walk, args[0], holds, otherwise);
+        struct formula second =
+            walk_formula(walk, args[1], holds, otherwise ? &not_second : nullptr);
         if (otherwise)
             *otherwise = (needs_both ? formula_or : formula_and)(algebra, *otherwise, not_second);
         return (needs_both ? formula_and : formula_or)(algebra, first, second);
@@ -215,8 +212,4 @@ static struct formula read_test(struct walk *walk, struct expr *condition, bool 
     if (otherwise)
         *otherwise = formula_compare(algebra, left, opposite(op), right);
     return formula_compare(algebra, left, op, right);
-}
-
-struct formula walk_formula(struct walk *walk, struct expr *condition, bool holds) {
-    return read_test(walk, condition, holds, nullptr);
 }

@@ -18,7 +18,8 @@ const struct context *walk_narrow(struct walk *walk, const struct context *conte
 
 const struct context *walk_branch(struct walk *walk, const struct context *context,
                                   struct expr *condition, bool holds) {
-    return context ? walk_narrow(walk, context, walk_formula(walk, condition, holds)) : nullptr;
+    return context ? walk_narrow(walk, context, walk_formula(walk, condition, holds, nullptr))
+                   : nullptr;
 }
 
 /* The same place, which perhaps not everything that meets its conditions reaches. */

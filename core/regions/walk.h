@@ -92,7 +92,10 @@ void walk_prepare(struct walk *walk);
 bool walk_declared(const struct walk *walk, const struct symbol *symbol);
 struct meaning *walk_declare(struct walk *walk, const struct symbol *symbol);
 struct linear walk_form(struct walk *walk, struct expr *expr);
-struct formula walk_formula(struct walk *walk, struct expr *condition, bool holds);
+
+/* Unless `otherwise` is nullptr, the one reading also gives the formula for !holds. */
+struct formula walk_formula(struct walk *walk, struct expr *condition, bool holds,
+                            struct formula *otherwise);
 
 /* Moves the indices from a view to what it looks on. */
 void walk_through_view(struct walk *walk, struct access *access);
