@@ -103,6 +103,7 @@ void assert_loops_agree(const struct daemon *daemon, const char *device) {
         "for i in range(n) { s = s * 3 + A[int32(uint8(i + 250))] }",
         "for i in range(n) { if A[i] & 1 { continue }; if i > 9 { break }; B[t, i] = A[i + 1] }",
         "for r in range(3) { for i in range(n) { s = s * 3 + A[r * n + i] }; B[t, r] = s }",
+        "for i in range(n) { var v: u32; ptx ld.global.u32 v, addr(&A[i + t], 8); s = s * 3 + v }",
         "for i in range(n) { var v: uint32; ptx ld.u32 v, addr(&A[i + t], 8); s = s * 3 + v }",
     };
     static const int32_t lengths[] = {0, 1, 3, 4, 5, 7, 8, 16, 18, 39};
